@@ -1,0 +1,46 @@
+package api
+
+// Any node answers these itself, with or without a leader.
+const (
+	// Peers is the cheap first call of a client, which learns from it where else to turn.
+	Peers Route[struct{}, []Address] = "/v1/peers"
+	// Status describes the mesh.
+	Status Route[struct{}, MeshStatus] = "/v1/status"
+)
+
+// Address says where a live node listens.
+type Address struct{ Node, Name, Addr string }
+
+// MeshStatus is the mesh as one peer sees it.
+type MeshStatus struct {
+	// Leader is a node's name, or empty when there is none.
+	Leader string `json:"leader"`
+	// Paused says why no work goes on, and is empty when it does.
+	Paused string `json:"paused,omitempty"`
+	// Settled says that every live node takes work and the voters are as they should be.
+	Settled bool         `json:"settled"`
+	Nodes   []NodeStatus `json:"nodes"`
+	Blocks  BlockHealth  `json:"blocks"`
+}
+
+// NodeStatus describes one node.
+type NodeStatus struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	Addr string `json:"addr"`
+	// State is "alive" or "dead".
+	State    string `json:"state"`
+	Voter    bool   `json:"voter"`
+	Zone     string `json:"zone,omitempty"`
+	Platform string `json:"platform"`
+	Slots    int    `json:"slots"`
+	Running  int    `json:"running"`
+	Memory   int64  `json:"memory"`
+}
+
+// BlockHealth counts the stored blocks by their live copies.
+type BlockHealth struct {
+	Total           int `json:"total"`
+	UnderReplicated int `json:"under_replicated"`
+	Missing         int `json:"missing"`
+}

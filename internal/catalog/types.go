@@ -1,0 +1,52 @@
+// Package catalog owns file names, block locations and placement decisions. It
+// does no I/O, reads no clock and starts no goroutine.
+package catalog
+
+// Lease is the right to write blocks that the catalog does not name yet.
+// Numbers count up from 1 and are never reused.
+type Lease uint64
+
+// BlockID names a block: the lease that it was written under, and a number
+// that its writer drew at random.
+type BlockID struct {
+	_     struct{} `cbor:",toarray"`
+	Lease Lease
+	Nonce uint64
+}
+
+// Block says where a block's copies are.
+type Block struct {
+	ID   BlockID
+	Size int64
+	// Replicas is how many copies there should be.
+	Replicas int
+	// Nodes holds the IDs of the nodes that have one, alive or not.
+	Nodes []string
+}
+
+// Extent is a piece of a file inside a block. Small files share a block.
+type Extent struct {
+	Block          BlockID
+	Offset, Length int64
+	// EndsLine says that the piece's last byte is a line feed.
+	EndsLine bool
+}
+
+// File is a named sequence of extents.
+type File struct {
+	Path    string
+	Size    int64
+	Extents []Extent
+	// Whole marks a file that cannot be split, such as a compressed one.
+	Whole bool
+	// Modified is in Unix nanoseconds.
+	Modified int64
+}
+
+// Node is what placement needs to know of a node.
+type Node struct {
+	ID, Name, Addr, Zone string
+	Alive                bool
+	// LostAt is when a node that is not alive was declared lost, in Unix nanoseconds.
+	LostAt int64
+}

@@ -1,0 +1,69 @@
+package plan
+
+// Task is one attempt's work, as the engine sees it.
+type Task struct {
+	Config      Config
+	Fingerprint uint64
+	Stage       int
+	Index       int
+	// Memory is the allowance of the whole worker process, in bytes.
+	Memory int64
+
+	// Splits is the input of a map stage, in input order.
+	Splits []Split
+	// Sources and Buckets are the input of a reduce stage: those buckets of
+	// every source.
+	Sources []Source
+	Buckets Range
+
+	Layout Layout
+	// SampleBytes, if positive, makes this a sampling run. It reads about that
+	// much of each split, or its buckets, writes nothing and answers with Bounds
+	// for Layout.Buckets buckets.
+	SampleBytes int64
+}
+
+// Range is the numbers from From up to, but not including, To.
+type Range struct{ From, To int }
+
+// Split is a contiguous range of one file. It owns the records that start in it.
+type Split struct {
+	// Path is the file's name as the user knows it.
+	Path     string
+	FileSize int64
+	Offset   int64
+	Length   int64
+	// Order numbers the job's splits in input order, without gaps.
+	Order int
+	// AtRecord says that a record is known to start at Offset, so that the
+	// bytes before it, which may lie on another node, need not be read.
+	AtRecord bool
+}
+
+// Source is one task's shuffle output, or a slice of it, inside a local file.
+type Source struct {
+	Path   string
+	Offset int64
+	// Length is zero when the source runs to the end of the file.
+	Length int64
+	// Stage, Task and Digest are what the log says of the producer.
+	Stage  int
+	Task   int
+	Digest uint64
+}
+
+// Result is what a successful attempt answers.
+type Result struct {
+	Counters map[string]int64
+	// Received and Sent count the records read from and written to shuffles.
+	// The tracker checks that they balance before it publishes.
+	Received, Sent int64
+	// Bytes is the size of the shuffle output before compression.
+	Bytes int64
+	// Digest identifies the content of the shuffle output.
+	Digest uint64
+	// BucketBytes divides Bytes among the buckets. It stays out of the log.
+	BucketBytes []int64
+	// Bounds is the answer of a sampling run.
+	Bounds [][]byte
+}
