@@ -1,0 +1,78 @@
+package catalog
+
+import "github.com/mrmesh/mrnode/internal/wire"
+
+// Command is one change to the catalog. Exactly one field is set.
+type Command struct {
+	// OpenLease starts an upload, which lasts while it is renewed.
+	OpenLease  *struct{} `cbor:",omitempty"`
+	RenewLease *Lease    `cbor:",omitempty"`
+	CloseLease *Lease    `cbor:",omitempty"`
+	// ExpireLeases closes the uploads that have not been renewed for LeaseTerm.
+	ExpireLeases *struct{} `cbor:",omitempty"`
+	Stage        *Put      `cbor:",omitempty"`
+	Put          *Put      `cbor:",omitempty"`
+	Remove       *Remove   `cbor:",omitempty"`
+	Copies       *Copies   `cbor:",omitempty"`
+}
+
+// Put names an upload's files, all or none, and closes its lease. Long lists
+// go ahead in parts, as Stage commands, which nobody sees until the Put.
+type Put struct {
+	Lease Lease
+	// Part is the number of parts that were staged before this one.
+	Part   int
+	Blocks []Block
+	Files  []File
+	// Folders are made even if no file lands in them.
+	Folders []string
+}
+
+// Remove takes names away, all or none.
+type Remove struct {
+	Paths []string
+	// Recursive allows folders that are not empty.
+	Recursive bool
+}
+
+// Copies corrects the list of blocks that a node holds.
+type Copies struct {
+	Node         string
+	Gained, Lost []BlockID
+}
+
+// Result is what OpenLease gives. The other commands give nothing.
+type Result struct {
+	Lease Lease `cbor:",omitempty"`
+	// Turn is what to pass to Place for the upload's first block.
+	Turn uint64 `cbor:",omitempty"`
+}
+
+// Apply carries out cmd at the time now, in Unix nanoseconds. A command that
+// is refused changes nothing.
+func (c *Catalog) Apply(cmd Command, now int64) (Result, error) {
+	var err error
+	switch {
+	case cmd.OpenLease != nil:
+		return c.openUpload(now), nil
+	case cmd.RenewLease != nil:
+		err = c.renewLease(*cmd.RenewLease, now)
+	case cmd.CloseLease != nil:
+		c.CloseLease(*cmd.CloseLease)
+	case cmd.ExpireLeases != nil:
+		for _, id := range c.ExpiredLeases(now) {
+			c.CloseLease(id)
+		}
+	case cmd.Stage != nil:
+		err = c.stage(*cmd.Stage)
+	case cmd.Put != nil:
+		err = c.put(*cmd.Put, now)
+	case cmd.Remove != nil:
+		err = c.remove(*cmd.Remove)
+	case cmd.Copies != nil:
+		err = c.changeCopies(*cmd.Copies)
+	default:
+		err = wire.Errorf(wire.Invalid, "unknown file command; it may come from another version of mrnode")
+	}
+	return Result{}, err
+}

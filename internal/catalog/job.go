@@ -1,0 +1,119 @@
+package catalog
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/mrmesh/mrnode/internal/wire"
+)
+
+// successMarker is the empty file that marks a folder as a job's output.
+const successMarker = "_SUCCESS"
+
+// Hold keeps files alive under a name that is not yet in use, whatever happens
+// to their paths. Those of blocks that are new need an open lease.
+func (c *Catalog) Hold(name string, blocks []Block, files []File) error {
+	if _, taken := c.Holds[name]; taken {
+		return wire.Errorf(wire.Exists, "files are already held as %q", name)
+	}
+	fresh, err := c.checkContent(blocks, files)
+	if err != nil {
+		return err
+	}
+	c.addContent(fresh, files)
+	c.Holds[name] = slices.Clone(files)
+	return nil
+}
+
+// Held returns the files that are held under name. The caller must not change them.
+func (c *Catalog) Held(name string) ([]File, bool) {
+	files, ok := c.Holds[name]
+	return files, ok
+}
+
+// Release ends a hold, if there is one.
+func (c *Catalog) Release(name string) {
+	for _, file := range c.Holds[name] {
+		c.unreference(file)
+	}
+	delete(c.Holds, name)
+}
+
+// Reserve keeps the folder dir for the output of the job that owner names. It
+// must not exist, unless overwrite is set and it holds an earlier job's output.
+func (c *Catalog) Reserve(dir, owner string, overwrite bool) error {
+	if err := CheckPath(dir); err != nil {
+		return err
+	}
+	for _, other := range slices.Sorted(maps.Keys(c.Reserved)) {
+		if within(dir, other) || within(other, dir) {
+			return errReserved(other, c.Reserved[other])
+		}
+	}
+	if _, exists := c.Stat(dir); exists {
+		if !c.isOutput(dir) {
+			return wire.Errorf(wire.Exists, "%s already exists, and holds something other than a job's output", dir)
+		}
+		if !overwrite {
+			return wire.Errorf(wire.Exists, "%s already exists; --overwrite replaces it", dir)
+		}
+	}
+	for above := path.Dir(dir); above != "/"; above = path.Dir(above) {
+		if _, isFile := c.file(above); isFile {
+			return errNotFolder(above)
+		}
+	}
+	c.Reserved[dir] = owner
+	return nil
+}
+
+// isOutput reports whether replacing dir would lose nothing but a job's output.
+func (c *Catalog) isOutput(dir string) bool {
+	f, ok := c.Folders[dir]
+	if !ok || dir == "/" || len(f.subfolders) > 0 {
+		return false
+	}
+	for name := range f.Files {
+		if name != successMarker && !strings.HasPrefix(name, "part-") {
+			return false
+		}
+	}
+	_, marked := f.Files[successMarker]
+	return marked
+}
+
+// Unreserve gives a reservation up, if there is one.
+func (c *Catalog) Unreserve(dir string) { delete(c.Reserved, dir) }
+
+// Publish makes files, whose paths are base names, the contents of the reserved
+// folder dir. It adds _SUCCESS if files lacks it, and ends the reservation.
+func (c *Catalog) Publish(dir string, blocks []Block, files []File, now int64) error {
+	if _, reserved := c.Reserved[dir]; !reserved {
+		return wire.Errorf(wire.Invalid, "%s is not reserved for a job's output", dir)
+	}
+	names := make(map[string]bool, len(files))
+	for _, file := range files {
+		if err := CheckPath(dir + "/" + file.Path); err != nil {
+			return err
+		}
+		if names[file.Path] || strings.Contains(file.Path, "/") {
+			return wire.Errorf(wire.Invalid, "%q cannot be a part of %s: it is repeated, or not a base name", file.Path, dir)
+		}
+		names[file.Path] = true
+	}
+	fresh, err := c.checkContent(blocks, files)
+	if err != nil {
+		return err
+	}
+	c.addContent(fresh, files) // first, in case the earlier output shares a block
+	c.unname(dir)
+	c.name(File{Path: path.Join(dir, successMarker)}, now)
+	for _, file := range files {
+		file.Path = path.Join(dir, file.Path)
+		c.name(file, now)
+	}
+	c.Unreserve(dir)
+	return nil
+}
