@@ -9,8 +9,8 @@ import (
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
-// successMarker is the empty file that marks a folder as a job's output.
-const successMarker = "_SUCCESS"
+// SuccessMarker is the empty file that marks a folder as a job's output.
+const SuccessMarker = "_SUCCESS"
 
 // Hold keeps files alive under a name that is not yet in use, whatever happens
 // to their paths. Those of blocks that are new need an open lease.
@@ -48,7 +48,7 @@ func (c *Catalog) Reserve(dir, owner string, overwrite bool) error {
 		return err
 	}
 	for _, other := range slices.Sorted(maps.Keys(c.Reserved)) {
-		if within(dir, other) || within(other, dir) {
+		if Within(dir, other) || Within(other, dir) {
 			return errReserved(other, c.Reserved[other])
 		}
 	}
@@ -76,11 +76,11 @@ func (c *Catalog) isOutput(dir string) bool {
 		return false
 	}
 	for name := range f.Files {
-		if name != successMarker && !strings.HasPrefix(name, "part-") {
+		if name != SuccessMarker && !strings.HasPrefix(name, "part-") {
 			return false
 		}
 	}
-	_, marked := f.Files[successMarker]
+	_, marked := f.Files[SuccessMarker]
 	return marked
 }
 
@@ -109,7 +109,7 @@ func (c *Catalog) Publish(dir string, blocks []Block, files []File, now int64) e
 	}
 	c.addContent(fresh, files) // first, in case the earlier output shares a block
 	c.unname(dir)
-	c.name(File{Path: path.Join(dir, successMarker)}, now)
+	c.name(File{Path: path.Join(dir, SuccessMarker)}, now)
 	for _, file := range files {
 		file.Path = path.Join(dir, file.Path)
 		c.name(file, now)

@@ -47,8 +47,8 @@ func CheckPath(p string) error {
 	return nil
 }
 
-// within reports whether p is dir or lies below it.
-func within(p, dir string) bool {
+// Within reports whether p is dir or lies below it.
+func Within(p, dir string) bool {
 	rest, ok := strings.CutPrefix(p, dir)
 	return ok && (rest == "" || rest[0] == '/' || dir == "/")
 }

@@ -52,3 +52,12 @@ func alternateZones(nodes []Node) []Node {
 	}
 	return slices.Concat(rounds...)
 }
+
+// NodeIDs returns the IDs of nodes, in order.
+func NodeIDs(nodes []Node) []string {
+	ids := make([]string, len(nodes))
+	for i, node := range nodes {
+		ids[i] = node.ID
+	}
+	return ids
+}

@@ -119,7 +119,7 @@ func (f freeCheck) file(p string) error {
 		return wire.Errorf(wire.Exists, "%s already exists", p)
 	}
 	for _, dir := range f.reserved {
-		if within(dir, p) {
+		if Within(dir, p) {
 			return errReserved(dir, f.c.Reserved[dir])
 		}
 	}

@@ -127,3 +127,14 @@ func (c *Catalog) unname(p string) {
 	delete(c.Folders, p)
 	delete(c.Folders[path.Dir(p)].subfolders, path.Base(p))
 }
+
+// FilesOf returns the entries that are not folders.
+func FilesOf(entries []Entry) []File {
+	var files []File
+	for _, entry := range entries {
+		if !entry.Folder {
+			files = append(files, entry.File)
+		}
+	}
+	return files
+}

@@ -1,0 +1,64 @@
+package api
+
+import "github.com/mrmesh/mrnode/internal/catalog"
+
+// The leader's routes for files.
+const (
+	// OpenUpload gives a lease under which to write blocks.
+	OpenUpload Route[UploadRequest, Upload] = LeaderPrefix + "files/open"
+	// ChangeFiles commits a command. The renewal of a lease returns the current nodes.
+	ChangeFiles Route[FileChange, []catalog.Node] = LeaderPrefix + "files/change"
+	// FindFiles looks names up.
+	FindFiles Route[FileQuery, Listing] = LeaderPrefix + "files/find"
+	// AuditBlocks compares what a node holds with the catalog.
+	AuditBlocks Route[catalog.Inventory, catalog.Findings] = LeaderPrefix + "files/audit"
+)
+
+// UploadRequest names what an upload means to make, so that a name that is
+// taken is refused before any data is sent. It reserves nothing.
+type UploadRequest struct {
+	RequestID      string
+	Files, Folders []string
+}
+
+// Upload is an open lease, and the nodes that may take its blocks.
+type Upload struct {
+	catalog.Result
+	Nodes []catalog.Node
+}
+
+// FileChange is a command that takes effect once, however often it is sent.
+type FileChange struct {
+	RequestID string
+	Command   catalog.Command
+}
+
+// FileView says what a FileQuery returns for the names that it matches.
+type FileView string
+
+// The views.
+const (
+	// ViewSelf is each match itself.
+	ViewSelf FileView = "self"
+	// ViewChildren is the contents of a folder that is named outright, and otherwise ViewSelf.
+	ViewChildren FileView = "children"
+	// ViewTree is each match, followed by all that lies below it.
+	ViewTree FileView = "tree"
+	// ViewInput is the files that a job would read.
+	ViewInput FileView = "input"
+)
+
+// FileQuery looks up paths or globs, all at the same moment.
+type FileQuery struct {
+	Patterns []string
+	View     FileView
+	// Locate asks for extents, blocks and nodes too.
+	Locate bool
+}
+
+// Listing answers a FileQuery, in the order of its patterns.
+type Listing struct {
+	Entries []catalog.Entry
+	Blocks  []catalog.Block
+	Nodes   []catalog.Node
+}

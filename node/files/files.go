@@ -1,0 +1,102 @@
+// Package files owns the leader's side of the file store: its routes, and the
+// expiry of abandoned uploads.
+package files
+
+import (
+	"context"
+	"crypto/rand"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/fault"
+)
+
+// Log is the replicated log, as its leader sees it.
+type Log interface {
+	// Commit applies cmd, once for each request ID.
+	Commit(ctx context.Context, requestID string, cmd catalog.Command) (catalog.Result, error)
+	// Read calls read with state that reflects every commit before the call.
+	// The nodes include those that are lost.
+	Read(ctx context.Context, read func(c *catalog.Catalog, nodes []catalog.Node) error) error
+	// Leading returns the time since this node's election.
+	Leading() time.Duration
+}
+
+// Register serves the leader's routes for files on mux.
+func Register(mux *http.ServeMux, log Log) {
+	s := server{log}
+	api.OpenUpload.Handle(mux, s.openUpload)
+	api.ChangeFiles.Handle(mux, s.change)
+	api.FindFiles.Handle(mux, s.find)
+	api.AuditBlocks.Handle(mux, s.audit)
+}
+
+type server struct{ log Log }
+
+func (s server) openUpload(ctx context.Context, request api.UploadRequest) (upload api.Upload, err error) {
+	err = s.log.Read(ctx, func(c *catalog.Catalog, nodes []catalog.Node) error {
+		upload.Nodes = slices.Clone(nodes)
+		return c.CheckFree(request.Files, request.Folders)
+	})
+	if err == nil {
+		upload.Result, err = s.log.Commit(ctx, request.RequestID, catalog.Command{OpenLease: &struct{}{}})
+	}
+	return upload, err
+}
+
+func (s server) change(ctx context.Context, change api.FileChange) (nodes []catalog.Node, err error) {
+	if err := fault.Point("files.before-commit"); err != nil {
+		return nil, err
+	}
+	if _, err := s.log.Commit(ctx, change.RequestID, change.Command); err != nil {
+		return nil, err
+	}
+	if err := fault.Point("files.after-commit"); err != nil || change.Command.RenewLease == nil {
+		return nil, err
+	}
+	err = s.log.Read(ctx, func(_ *catalog.Catalog, current []catalog.Node) error {
+		nodes = slices.Clone(current)
+		return nil
+	})
+	return nodes, err
+}
+
+func (s server) audit(ctx context.Context, inventory catalog.Inventory) (findings catalog.Findings, err error) {
+	err = s.log.Read(ctx, func(c *catalog.Catalog, nodes []catalog.Node) error {
+		findings = c.Audit(inventory, nodes, time.Now().UnixNano(), s.log.Leading())
+		return nil
+	})
+	return findings, err
+}
+
+// Tend closes the leases of abandoned uploads until ctx ends. Only the leader runs it.
+func Tend(ctx context.Context, log Log) {
+	ticker := time.NewTicker(catalog.LeaseTerm / 8)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			// Nobody could renew while there was no leader, and the last one had another clock.
+			if log.Leading() > catalog.LeaseTerm {
+				_ = expireLeases(ctx, log) // the next tick tries again
+			}
+		}
+	}
+}
+
+func expireLeases(ctx context.Context, log Log) error {
+	var overdue bool
+	err := log.Read(ctx, func(c *catalog.Catalog, _ []catalog.Node) error {
+		overdue = len(c.ExpiredLeases(time.Now().UnixNano())) > 0
+		return nil
+	})
+	if err == nil && overdue {
+		_, err = log.Commit(ctx, rand.Text(), catalog.Command{ExpireLeases: &struct{}{}})
+	}
+	return err
+}
