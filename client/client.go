@@ -1,0 +1,144 @@
+// Package client owns a program's side of talking to a mesh: finding a peer that
+// answers, reading and writing files, and submitting and watching jobs.
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/transfer"
+)
+
+// DefaultPatience is how long a request is retried while the mesh cannot serve it.
+const DefaultPatience = 20 * time.Second
+
+const (
+	// checkEvery is how often a peer must show life while it has a request.
+	checkEvery = 500 * time.Millisecond
+	// refreshEvery is how old the list of peers may be when a request starts.
+	refreshEvery = 5 * time.Second
+	firstPause   = 20 * time.Millisecond
+	longestPause = 200 * time.Millisecond
+)
+
+// ErrNoMesh means that no peer answered.
+var ErrNoMesh = errors.New("no mesh answered")
+
+// Config says how to reach a mesh.
+type Config struct {
+	// Peers holds the HOST:PORT of one or more nodes. One that answers is enough.
+	Peers []string
+	Token transfer.Token
+}
+
+// Client talks to a mesh through whichever peer answers. It is safe for concurrent use.
+type Client struct {
+	peers    *peers
+	copier   api.Copier
+	patience time.Duration
+}
+
+// Dial finds a peer. It fails within three seconds, with ErrNoMesh or
+// transfer.ErrRefused in the error's chain.
+func Dial(ctx context.Context, config Config) (*Client, error) {
+	if len(config.Peers) == 0 {
+		return nil, fmt.Errorf("%w: no peer was given", ErrNoMesh)
+	}
+	endpoint, err := transfer.NewClient(config.Token)
+	if err != nil {
+		return nil, err
+	}
+	p := newPeers(endpoint, config.Peers)
+	if _, err := p.find(ctx, transfer.Peer{Addr: config.Peers[0]}, 0); err != nil {
+		return nil, errors.Join(err, endpoint.Close())
+	}
+	return &Client{peers: p, copier: api.Copier{Dial: p.bulk}, patience: DefaultPatience}, nil
+}
+
+// Close ends the client's connections.
+func (c *Client) Close() error { return c.peers.endpoint.Close() }
+
+// Exchange implements api.Caller. It retries for DefaultPatience, at other peers too.
+func (c *Client) Exchange(ctx context.Context, path string, request []byte) ([]byte, error) {
+	return c.exchange(ctx, path, request, false)
+}
+
+// tireless returns a Caller that retries for as long as some peer answers.
+func (c *Client) tireless() api.Caller { return tirelessCaller{c} }
+
+type tirelessCaller struct{ client *Client }
+
+func (t tirelessCaller) Exchange(ctx context.Context, path string, request []byte) ([]byte, error) {
+	return t.client.exchange(ctx, path, request, true)
+}
+
+func (c *Client) exchange(ctx context.Context, path string, request []byte, tireless bool) ([]byte, error) {
+	start := time.Now()
+	peer, foundAt := c.peers.current()
+	var silence error // why no peer was found at the last search
+	if start.Sub(foundAt) > refreshEvery {
+		peer, silence = c.peers.find(ctx, peer, headStart)
+	}
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		err := silence
+		if err == nil {
+			var reply []byte
+			if reply, err = c.try(ctx, peer, path, request); wire.KindOf(err) != wire.Unavailable && ctx.Err() == nil {
+				return reply, err
+			}
+		}
+		if tireless && silence == nil {
+			start = time.Now()
+		}
+		if err := sleep(ctx, pause); err != nil {
+			return nil, err
+		}
+		if time.Since(start) > c.patience {
+			return nil, cmp.Or(silence, fmt.Errorf("gave up after %v: %w", c.patience, err))
+		}
+		// This peer may be cut off from the leader, so another goes first.
+		if found, _ := c.peers.current(); found != peer {
+			peer, silence = c.peers.find(ctx, found, headStart)
+		} else {
+			peer, silence = c.peers.find(ctx, c.peers.after(peer), shortHeadStart)
+		}
+	}
+}
+
+// try asks one peer, and gives up if it falls silent.
+func (c *Client) try(ctx context.Context, peer transfer.Peer, path string, request []byte) ([]byte, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	abandon := func() { cancel(wire.Errorf(wire.Unavailable, "the node at %s did not answer", peer.Addr)) }
+	defer time.AfterFunc(c.patience, abandon).Stop()
+	go func() {
+		for sleep(ctx, checkEvery) == nil {
+			if found, err := c.peers.find(ctx, peer, headStart); err != nil || found != peer {
+				abandon()
+			}
+		}
+	}()
+	reply, err := c.peers.control(peer).Exchange(ctx, path, request)
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	return reply, nil
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(d):
+		return nil
+	}
+}
+
+// newRequestID returns what makes a repeated request take effect once.
+func newRequestID() string { return rand.Text() }
