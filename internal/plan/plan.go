@@ -82,3 +82,13 @@ const (
 	ShuffleRemoteBytes  = "shuffle_remote_bytes"
 	SpilledBytes        = "spilled_bytes"
 )
+
+// IsBuiltinCounter reports whether name is one of the counters above.
+func IsBuiltinCounter(name string) bool {
+	switch name {
+	case MapInputRecords, MapInputBytes, MapOutputRecords, ReduceInputGroups, ReduceOutputRecords,
+		OutputBytes, ShuffleBytes, ShuffleRemoteBytes, SpilledBytes:
+		return true
+	}
+	return false
+}

@@ -12,8 +12,10 @@ import (
 
 var (
 	encoding = must(cbor.EncOptions{
-		Sort:   cbor.SortCoreDeterministic,
-		String: cbor.StringToByteString,
+		Sort: cbor.SortCoreDeterministic,
+		// A list that was emptied must encode as one that never had anything.
+		NilContainers: cbor.NilContainerAsEmpty,
+		String:        cbor.StringToByteString,
 	}.EncMode())
 	// Lengths are checked against the input before anything is allocated, so
 	// the size of a message is the only bound that is needed.

@@ -1,0 +1,71 @@
+package driver
+
+import (
+	"context"
+	"time"
+
+	"github.com/mrmesh/mrnode/internal/ledger"
+	"github.com/mrmesh/mrnode/internal/tracker"
+	"github.com/mrmesh/mrnode/internal/wire"
+)
+
+// registerPatience is how long a submission waits for a first node to run it.
+const registerPatience = time.Second
+
+// Submit adds a job. Repeating it with the same ID does nothing.
+func (d *Driver) Submit(ctx context.Context, submit tracker.Submit) error {
+	err := submit.Spec.Check()
+	if err != nil {
+		return err
+	}
+	waiting, cancel := context.WithTimeout(ctx, registerPatience)
+	defer cancel()
+	d.replica.await(waiting, func(l *ledger.Ledger) bool {
+		submit.TaskMemory, err = l.Tracker.TaskMemory(submit.Spec)
+		return wire.KindOf(err) != wire.Unavailable
+	})
+	if err != nil {
+		return err
+	}
+	return d.Command(ctx, tracker.Command{Submit: &submit})
+}
+
+// Command commits one of the tracker's commands.
+func (d *Driver) Command(ctx context.Context, command tracker.Command) error {
+	_, err := d.Commit(ctx, ledger.Entry{Jobs: []tracker.Command{command}})
+	return err
+}
+
+// Watch describes a job in full as soon as it has ended, or briefly after wait.
+func (d *Driver) Watch(ctx context.Context, id string, wait time.Duration) (tracker.JobInfo, error) {
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	d.replica.await(ctx, func(l *ledger.Ledger) bool {
+		job, err := l.Tracker.FindJob(id)
+		return err != nil || job.Ended()
+	})
+	return d.describe(id, false)
+}
+
+// Describe describes a job in full.
+func (d *Driver) Describe(id string) (tracker.JobInfo, error) { return d.describe(id, true) }
+
+func (d *Driver) describe(id string, full bool) (info tracker.JobInfo, err error) {
+	d.replica.View(func(l *ledger.Ledger) {
+		var job *tracker.Job
+		if job, err = l.Tracker.FindJob(id); err != nil {
+			return
+		}
+		if full || job.Ended() {
+			info = l.Tracker.Describe(job)
+		} else {
+			info = job.Brief()
+		}
+		if !job.Ended() {
+			d.mu.Lock()
+			defer d.mu.Unlock()
+			info.Waiting = d.scheduler.Waiting(job.ID)
+		}
+	})
+	return info, err
+}

@@ -1,0 +1,164 @@
+// Package embedded owns running a job on this machine alone: the mesh's driver
+// and workers, on local files read in place, with no port, Raft or copy.
+package embedded
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/driver"
+	"github.com/mrmesh/mrnode/internal/executor"
+	"github.com/mrmesh/mrnode/internal/jobcli"
+	"github.com/mrmesh/mrnode/internal/ledger"
+	"github.com/mrmesh/mrnode/internal/machine"
+	"github.com/mrmesh/mrnode/internal/outdir"
+	"github.com/mrmesh/mrnode/internal/plan"
+	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/tracker"
+	"github.com/mrmesh/mrnode/internal/worker"
+)
+
+const (
+	// ownMemory is what the process that drives the job takes of its budget.
+	ownMemory     = 24 << 20
+	watchInterval = 500 * time.Millisecond
+)
+
+// Launcher starts a worker of the job.
+type Launcher func() (worker.Worker, error)
+
+// Run carries out a job and tells the console about it.
+func Run(ctx context.Context, options *jobcli.Options, launch Launcher, console *jobcli.Console) error {
+	spec, err := options.Spec()
+	if err != nil {
+		return err
+	}
+	node := thisMachine(options)
+	spec.Memory = 0 // the node has the budget
+	site := &site{launch: launch, log: console.Stderr, transient: options.Output == ""}
+	defer site.close()
+	described, err := site.describe(ctx, spec.Config)
+	if err != nil {
+		return err
+	}
+	if err := jobcli.Adopt(&spec, described); err != nil {
+		return err
+	}
+	inputs, err := findInputs(spec, options.Inputs, options.Excludes)
+	if err != nil {
+		return err
+	}
+	if options.Output != "" {
+		if err := outdir.Check(options.Output, options.Overwrite); err != nil {
+			return err
+		}
+	}
+	console.Announce(spec, "embedded on "+term.Count(node.Slots, "slot"), inputs)
+	if options.DryRun {
+		return console.ShowPlan(spec, inputs)
+	}
+	staging, err := outdir.Stage(options.Output, options.Overwrite)
+	if err != nil {
+		return err
+	}
+	defer staging.Remove()
+	site.partDir = staging.Work
+
+	mesh, err := startMeshOfOne(ctx, node, executor.Files(filepath.Join(staging.Work, "jobs")), site)
+	if err != nil {
+		return err
+	}
+	defer mesh.stop()
+	info, winners, err := mesh.run(ctx, tracker.Submit{Spec: spec, Inputs: inputs}, console)
+	if err != nil {
+		return err
+	}
+	if info.State == tracker.Succeeded {
+		if err := deliver(winners, site, staging, console.Stdout); err != nil {
+			return err
+		}
+		info.Output = options.Output
+	}
+	return console.Conclude(info)
+}
+
+func thisMachine(options *jobcli.Options) tracker.Node {
+	memory := max(cmp.Or(int64(options.Memory), machine.Memory())-ownMemory, plan.MinTaskMemory)
+	return tracker.Node{
+		Node: catalog.Node{ID: "local", Name: "local"}, Boot: 1, Platform: machine.Platform, Memory: memory,
+		Slots: min(cmp.Or(options.Slots, machine.Slots()), int(memory/plan.MinTaskMemory)),
+	}
+}
+
+// meshOfOne is a driver and an executor that call each other directly.
+type meshOfOne struct {
+	replica *driver.Replica
+	driver  *driver.Driver
+	stop    func()
+}
+
+func startMeshOfOne(ctx context.Context, node tracker.Node, files executor.Files, site executor.Site) (*meshOfOne, error) {
+	runner, err := executor.New(node, files, site)
+	if err != nil {
+		return nil, err
+	}
+	// The log is written and read by this one process, so it cannot be unreadable.
+	replica := driver.NewReplica(func(err error) { panic(err) })
+	d := driver.New(replica, &driver.MemoryLog{Replica: replica})
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	running.Go(func() { _ = d.Run(ctx) }) // it ends only with ctx
+	running.Go(func() { runner.Run(ctx, d.Sync) })
+	return &meshOfOne{replica: replica, driver: d, stop: func() { cancel(); running.Wait() }}, nil
+}
+
+// run returns the ended job, and the attempts whose parts are its output.
+func (m *meshOfOne) run(ctx context.Context, submit tracker.Submit, console *jobcli.Console) (info tracker.JobInfo, winners []tracker.AttemptID, err error) {
+	err = m.driver.Submit(ctx, submit)
+	for err == nil && !info.State.Ended() {
+		if info, err = m.driver.Watch(ctx, submit.Spec.ID, watchInterval); err == nil {
+			err = ctx.Err()
+		}
+		if err == nil && !info.State.Ended() {
+			console.Progress(info)
+		}
+	}
+	if err == nil {
+		m.replica.View(func(l *ledger.Ledger) { winners = l.Tracker.Jobs[0].Summary.Parts })
+	}
+	return info, winners, err
+}
+
+func deliver(winners []tracker.AttemptID, site *site, staging *outdir.Staging, stdout io.Writer) error {
+	for task, attempt := range winners {
+		var err error
+		if site.transient {
+			err = copyFile(stdout, site.partPath(attempt))
+		} else {
+			err = os.Rename(site.partPath(attempt), filepath.Join(staging.Parts, tracker.PartName(task)))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if site.transient {
+		return nil
+	}
+	return staging.Publish()
+}
+
+func copyFile(w io.Writer, path string) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(w, file)
+	return err
+}

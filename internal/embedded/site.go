@@ -1,0 +1,80 @@
+package embedded
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/executor"
+	"github.com/mrmesh/mrnode/internal/plan"
+	"github.com/mrmesh/mrnode/internal/tracker"
+	"github.com/mrmesh/mrnode/internal/worker"
+)
+
+// site is the executor.Site of a machine on its own.
+type site struct {
+	launch  Launcher
+	log     io.Writer
+	partDir string
+	// transient says that the parts are only printed.
+	transient bool
+	// spare holds the worker that described the plan, until a task takes it.
+	spare chan worker.Worker
+}
+
+func (s *site) describe(ctx context.Context, config plan.Config) (plan.Plan, error) {
+	w, err := s.launch()
+	if err != nil {
+		return plan.Plan{}, err
+	}
+	s.spare = make(chan worker.Worker, 1)
+	s.spare <- w
+	return w.Describe(ctx, config, s.log)
+}
+
+func (s *site) close() {
+	select {
+	case w := <-s.spare:
+		w.Close()
+	default:
+	}
+}
+
+func (s *site) Launch(context.Context, *tracker.Assignment) (worker.Worker, error) {
+	select {
+	case w := <-s.spare:
+		return w, nil
+	default:
+		return s.launch()
+	}
+}
+
+func (s *site) partPath(attempt tracker.AttemptID) string {
+	return filepath.Join(s.partDir, fmt.Sprint("part-of-", attempt))
+}
+
+func (s *site) Prepare(_ context.Context, a *tracker.Assignment, order *worker.Order) (int64, error) {
+	if a.WritesPart {
+		order.PartPath, order.Transient = s.partPath(a.Attempt), s.transient
+	}
+	return 0, nil
+}
+
+func (*site) ReadBlock(context.Context, catalog.Block, int64, int64, io.Writer) error {
+	return errors.New("an embedded job has no blocks")
+}
+
+// KeepPart has nothing to do: the part lies synced at partPath.
+func (*site) KeepPart(context.Context, *tracker.Assignment, *worker.Order, worker.Reply) (*tracker.Part, error) {
+	return &tracker.Part{}, nil
+}
+
+func (s *site) OpenLog(*tracker.Assignment) executor.Log { return terminalLog{s.log} }
+
+// terminalLog shows what a job prints as it happens, so an error need not repeat it.
+type terminalLog struct{ io.Writer }
+
+func (terminalLog) Finish() string { return "" }

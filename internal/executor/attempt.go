@@ -1,0 +1,124 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/plan"
+	"github.com/mrmesh/mrnode/internal/tracker"
+	"github.com/mrmesh/mrnode/internal/worker"
+)
+
+// maxMessage bounds what an attempt's error adds to the log.
+const maxMessage = 8 << 10
+
+// Failure is an error from a Site that knows whose fault it is. Any other is
+// taken for this machine's.
+type Failure struct {
+	Cause  tracker.Cause
+	Source tracker.Producer
+	Err    error
+}
+
+func (f *Failure) Error() string { return f.Err.Error() }
+func (f *Failure) Unwrap() error { return f.Err }
+
+// attempt runs an assignment, calls report, and then clears up.
+func (e *Executor) attempt(ctx context.Context, a *tracker.Assignment, report func(tracker.Outcome)) {
+	order := &worker.Order{Task: a.Task, Windows: a.Windows, ScratchDir: e.files.scratch(a.Job, a.Attempt)}
+	defer func() {
+		_ = os.RemoveAll(order.ScratchDir) // what stays goes with the job's folder
+		if order.BlockDir != "" {
+			_ = os.RemoveAll(order.BlockDir)
+		}
+	}()
+	outcome, err := e.carryOut(ctx, a, order)
+	if err != nil {
+		failure, known := errors.AsType[*Failure](err)
+		if !known {
+			failure = &Failure{Cause: tracker.NodeError}
+		}
+		outcome = tracker.Outcome{Cause: failure.Cause, Source: failure.Source, Message: err.Error()}
+		if len(outcome.Message) > maxMessage {
+			outcome.Message = outcome.Message[:maxMessage] + "..."
+		}
+	}
+	outcome.Attempt = a.Attempt
+	report(outcome)
+}
+
+func (e *Executor) carryOut(ctx context.Context, a *tracker.Assignment, order *worker.Order) (outcome tracker.Outcome, err error) {
+	if err := os.MkdirAll(order.ScratchDir, 0o700); err != nil {
+		return outcome, err
+	}
+	if !a.WritesPart && a.Task.SampleBytes == 0 {
+		order.ShufflePath = e.files.unfinishedOutput(a.Job, a.Attempt)
+	}
+	for i, producer := range a.Producers {
+		if producer.Node == e.node.ID {
+			order.Task.Sources[i].Path = e.files.Output(a.Job, producer.Attempt)
+		}
+	}
+	fetched, err := e.site.Prepare(ctx, a, order)
+	if err != nil {
+		return outcome, err
+	}
+	reply, err := e.work(ctx, a, order)
+	if err != nil {
+		return outcome, err
+	}
+	if err := fault.Point("attempt.before-keep"); err != nil {
+		return outcome, err
+	}
+	switch outcome.Result = reply.Result; {
+	case a.WritesPart:
+		outcome.Part, err = e.site.KeepPart(ctx, a, order, reply)
+	case order.ShufflePath != "":
+		err = os.Rename(order.ShufflePath, e.files.Output(a.Job, a.Attempt))
+	}
+	if fetched > 0 {
+		if outcome.Result.Counters == nil {
+			outcome.Result.Counters = map[string]int64{}
+		}
+		outcome.Result.Counters[plan.ShuffleRemoteBytes] = fetched
+	}
+	return outcome, errors.Join(err, fault.Point("attempt.before-report"))
+}
+
+func (e *Executor) work(ctx context.Context, a *tracker.Assignment, order *worker.Order) (worker.Reply, error) {
+	w, err := e.workers.take(ctx, a.Job, func() (worker.Worker, error) { return e.site.Launch(ctx, a) })
+	if err != nil {
+		return worker.Reply{}, err
+	}
+	log := e.site.OpenLog(a)
+	reply := w.Run(ctx, order, worker.Host{
+		Log: log, Timeout: a.Timeout,
+		ReadBlock: func(ctx context.Context, id catalog.BlockID, offset, length int64, w io.Writer) error {
+			at := slices.IndexFunc(a.Blocks, func(block catalog.Block) bool { return block.ID == id })
+			if at < 0 {
+				return fmt.Errorf("block %v is not part of the task's input", id)
+			}
+			return e.site.ReadBlock(ctx, a.Blocks[at], offset, length, w)
+		},
+	})
+	tail := log.Finish()
+	e.workers.give(a.Job, w, reply.Cause == tracker.Done)
+	if reply.Cause == tracker.Done {
+		return reply, nil
+	}
+	failure := &Failure{Cause: reply.Cause, Err: errors.New(reply.Message)}
+	if reply.Cause == tracker.SourceGone && reply.Source >= 0 && reply.Source < len(a.Producers) {
+		failure.Source = a.Producers[reply.Source]
+	}
+	if tail = strings.TrimRight(tail, "\n"); tail != "" && reply.Cause == tracker.JobError {
+		failure.Err = fmt.Errorf("%w\nthe task printed:\n%s", failure.Err, tail)
+	}
+	return reply, failure
+}

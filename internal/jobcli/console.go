@@ -1,0 +1,121 @@
+package jobcli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/plan"
+	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/tracker"
+)
+
+// progressEvery spaces the lines of a long job's progress.
+const progressEvery = 2 * time.Second
+
+// Console tells the user about one job.
+type Console struct {
+	Stdout, Stderr io.Writer
+	// JSON puts the closing report on Stdout.
+	JSON bool
+
+	lastLine string
+	lastAt   time.Time
+}
+
+// PrintJSON writes one JSON value.
+func PrintJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// Announce says where a job runs and what it reads.
+func (c *Console) Announce(spec tracker.Spec, where string, inputs []catalog.File) {
+	c.lastAt = time.Now()
+	fmt.Fprintf(c.Stderr, "%s runs %s and reads %s, %v\n",
+		term.Safe(spec.Name), where, term.Count(len(inputs), "file"), term.Size(totalSize(inputs)))
+}
+
+func totalSize(files []catalog.File) (size int64) {
+	for _, file := range files {
+		size += file.Size
+	}
+	return size
+}
+
+// ShowPlan prints what a job would do.
+func (c *Console) ShowPlan(spec tracker.Spec, inputs []catalog.File) error {
+	stages := spec.Outline()
+	if c.JSON {
+		return PrintJSON(c.Stdout, map[string]any{"name": spec.Name, "stages": stages, "files": len(inputs), "bytes": totalSize(inputs)})
+	}
+	for i, stage := range stages {
+		if _, err := fmt.Fprintf(c.Stdout, "stage %d, %s: %s\n", i, stage.Kind, term.Safe(stage.Steps)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Progress prints a line now and then, when there is news.
+func (c *Console) Progress(info tracker.JobInfo) {
+	var stages []string
+	for _, stage := range info.Stages {
+		if stage.Tasks > 0 {
+			stages = append(stages, fmt.Sprintf("%s %d/%d", stage.Kind, stage.Done, stage.Tasks))
+		}
+	}
+	if info.Waiting != "" {
+		stages = append(stages, "waiting: "+term.Safe(info.Waiting))
+	}
+	if line := strings.Join(stages, ", "); line != "" && line != c.lastLine && time.Since(c.lastAt) >= progressEvery {
+		c.lastLine, c.lastAt = line, time.Now()
+		fmt.Fprintln(c.Stderr, line)
+	}
+}
+
+// Conclude reports on a job that has ended, and returns an error unless it succeeded.
+func (c *Console) Conclude(info tracker.JobInfo) error {
+	if c.JSON {
+		if err := PrintJSON(c.Stdout, info); err != nil {
+			return err
+		}
+	}
+	switch info.State {
+	case tracker.Succeeded:
+		fmt.Fprintf(c.Stderr, "%s succeeded in %v: %s read, %v written%s\n", term.Safe(info.Name), Took(info.Submitted, info.Ended),
+			term.Count(int(info.Counters[plan.MapInputRecords]), "record"), term.Size(info.Counters[plan.OutputBytes]), ownCounters(info))
+		return nil
+	case tracker.Cancelled:
+		return fmt.Errorf("job %s was cancelled: %s", info.ID, info.Error)
+	}
+	return fmt.Errorf("job %s failed: %s", info.ID, info.Error)
+}
+
+// Took returns the time between two moments, rounded for reading.
+func Took(from, to tracker.Time) time.Duration {
+	took := time.Duration(to - from)
+	if took > 10*time.Second {
+		return took.Round(100 * time.Millisecond)
+	}
+	return took.Round(time.Millisecond)
+}
+
+func ownCounters(info tracker.JobInfo) string {
+	var lines strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(info.Counters)) {
+		if !plan.IsBuiltinCounter(name) {
+			fmt.Fprintf(&lines, "\n  %s: %s", term.Safe(name), humanize.Comma(info.Counters[name]))
+		}
+	}
+	return lines.String()
+}

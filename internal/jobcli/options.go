@@ -1,0 +1,136 @@
+// Package jobcli owns what running a job looks like in a terminal, wherever it
+// runs and whichever program runs it: the flags, the messages and the exit codes.
+package jobcli
+
+import (
+	"cmp"
+	"crypto/rand"
+	"encoding/hex"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/pflag"
+
+	"github.com/mrmesh/mrnode/internal/plan"
+	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/tracker"
+)
+
+// MaxSlots bounds --slots, far above any machine's cores.
+const MaxSlots = 4096
+
+// Options are the flags of a job that need no mesh.
+type Options struct {
+	Inputs, Excludes []string
+	Output           string
+	Overwrite        bool
+	DryRun, JSON     bool
+	Slots            int
+	Memory           term.Size
+
+	params               []string
+	name, delimiter      string
+	reducers             int
+	splitSize            term.Size
+	timeout, taskTimeout time.Duration
+	flags                *pflag.FlagSet
+}
+
+// Register adds the flags.
+func (o *Options) Register(flags *pflag.FlagSet) {
+	o.flags = flags
+	flags.SortFlags = false
+	flags.StringArrayVarP(&o.Inputs, "input", "i", nil, "a file, folder or glob to read; repeat for more (`PATH`)")
+	flags.StringVarP(&o.Output, "output", "o", "", "the `DIR` to create for the result (default: print it)")
+	flags.StringArrayVarP(&o.params, "param", "p", nil, "a parameter of the job, as `KEY=VALUE`")
+	flags.StringArrayVar(&o.Excludes, "exclude", nil, "pass over input files that match this `GLOB`")
+	flags.StringVar(&o.delimiter, "delimiter", "", "the `TEXT` that ends a record, with escapes such as \\n and \\x00 (default: any line end)")
+	flags.StringVar(&o.name, "name", "", "the `NAME` to list the job under")
+	flags.IntVar(&o.reducers, "reducers", 0, "the number of parts (default: chosen from the data)")
+	flags.Var(&o.splitSize, "split-size", "how much input a map reads (default: chosen from the data)")
+	flags.IntVar(&o.Slots, "slots", 0, "tasks to run at once on a machine (default: one for each core)")
+	flags.Var(&o.Memory, "memory", "memory for all of the job's processes on a machine (default: half of it)")
+	flags.DurationVar(&o.timeout, "timeout", 0, "cancel the job if it has not ended after this long")
+	flags.DurationVar(&o.taskTimeout, "task-timeout", tracker.DefaultTaskTimeout, "fail a task that makes no progress for this long")
+	flags.BoolVar(&o.Overwrite, "overwrite", false, "replace an earlier job's output, on success only")
+	flags.BoolVar(&o.DryRun, "dry-run", false, "print the plan and stop")
+	flags.BoolVar(&o.JSON, "json", false, "print the job's report as JSON when it ends (needs -o)")
+}
+
+// Spec checks the flags and returns a new job's Spec, less its program, plan and output.
+func (o *Options) Spec() (tracker.Spec, error) {
+	id := make([]byte, 6)
+	_, _ = rand.Read(id) // never fails
+	spec := tracker.Spec{
+		ID: hex.EncodeToString(id), Name: o.name, Overwrite: o.Overwrite,
+		Config:   plan.Config{Params: map[string]string{}, Now: time.Now().UnixNano()},
+		Reducers: o.reducers, SplitSize: int64(o.splitSize), Slots: o.Slots, Memory: int64(o.Memory),
+		Timeout: o.timeout, TaskTimeout: o.taskTimeout,
+	}
+	for _, param := range o.params {
+		key, value, found := strings.Cut(param, "=")
+		if !found || key == "" {
+			return spec, Usagef("-p %q: want KEY=VALUE", param)
+		}
+		spec.Config.Params[key] = value
+	}
+	var err error
+	if spec.Config.Delimiter, err = unescape(o.delimiter); err != nil {
+		return spec, Usagef("--delimiter %q: a backslash must start an escape such as \\n, \\t, \\x00 or \\\\", o.delimiter)
+	}
+	return spec, o.check()
+}
+
+func (o *Options) check() error {
+	switch {
+	case len(o.Inputs) == 0:
+		return Usagef("no input: name a file, folder or glob with -i")
+	case o.flags.Changed("output") && o.Output == "":
+		return Usagef("-o is empty")
+	case o.flags.Changed("delimiter") && o.delimiter == "":
+		return Usagef("--delimiter is empty")
+	case o.flags.Changed("reducers") && (o.reducers < 1 || o.reducers > plan.MaxReducers):
+		return Usagef("--reducers must be between 1 and %d", plan.MaxReducers)
+	case o.flags.Changed("slots") && (o.Slots < 1 || o.Slots > MaxSlots):
+		return Usagef("--slots must be between 1 and %d", MaxSlots)
+	case o.Memory != 0 && o.Memory < plan.MinTaskMemory:
+		return Usagef("--memory must be at least %v", term.Size(plan.MinTaskMemory))
+	case o.timeout < 0 || o.taskTimeout <= 0:
+		return Usagef("a timeout must be above zero")
+	case o.JSON && o.Output == "" && !o.DryRun:
+		return Usagef("--json needs -o, because the result would be printed too")
+	}
+	return nil
+}
+
+// unescape reads the backslash escapes of a Go string, and takes other bytes as they are.
+func unescape(text string) (string, error) {
+	var out []byte
+	for text != "" {
+		if text[0] != '\\' || len(text) == 1 {
+			out, text = append(out, text[0]), text[1:]
+			continue
+		}
+		if strings.HasPrefix(text, `\0`) && (len(text) < 4 || strings.Trim(text[2:4], "01234567") != "") {
+			out, text = append(out, 0), text[2:] // as the shell and C have it
+			continue
+		}
+		r, multibyte, rest, err := strconv.UnquoteChar(text, 0)
+		if err != nil {
+			return "", err
+		}
+		if text = rest; multibyte {
+			out = append(out, string(r)...)
+		} else {
+			out = append(out, byte(r))
+		}
+	}
+	return string(out), nil
+}
+
+// Adopt completes a Spec with the plan that its program described.
+func Adopt(spec *tracker.Spec, described plan.Plan) error {
+	spec.Plan, spec.Name = described, cmp.Or(spec.Name, described.Name)
+	return spec.Check()
+}

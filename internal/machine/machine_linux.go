@@ -1,0 +1,51 @@
+package machine
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+func totalMemory() int64 {
+	var info unix.Sysinfo_t
+	_ = unix.Sysinfo(&info) // fails only on a bad pointer
+	total := int64(info.Totalram) * int64(info.Unit)
+	limits := []string{"/sys/fs/cgroup/memory/memory.limit_in_bytes", "/sys/fs/cgroup/memory.max"}
+	groups, _ := os.ReadFile("/proc/self/cgroup") // without cgroups there is no limit
+	for line := range strings.Lines(string(groups)) {
+		if group, unified := strings.CutPrefix(strings.TrimSpace(line), "0::"); unified {
+			for ; len(group) > 1; group = path.Dir(group) {
+				limits = append(limits, path.Join("/sys/fs/cgroup", group, "memory.max"))
+			}
+		}
+	}
+	for _, file := range limits {
+		text, _ := os.ReadFile(file)
+		if limit, err := strconv.ParseInt(string(bytes.TrimSpace(text)), 10, 64); err == nil {
+			total = min(total, limit)
+		}
+	}
+	return total
+}
+
+// UsageOf describes a process, or returns the zero Usage if it cannot.
+func UsageOf(pid int) Usage {
+	const stateField, residentField = 0, 21 // counted from after the command's name
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
+	if len(fields) <= residentField {
+		return Usage{}
+	}
+	pages, _ := strconv.ParseInt(string(fields[residentField]), 10, 64)
+	return Usage{Resident: pages * int64(os.Getpagesize()), Stopped: string(fields[stateField]) == "T"}
+}
+
+// SacrificeFirst asks the kernel to kill this process before others when memory runs out.
+func SacrificeFirst(pid int) {
+	_ = os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", pid), []byte("1000"), 0) // only a preference
+}

@@ -1,0 +1,184 @@
+package tracker
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/plan"
+)
+
+// A job fails when one task or stage uses up one of these.
+const (
+	maxFailures = 4
+	maxLosses   = 25
+	maxEpochs   = 25
+
+	retryPauseStep = 50 * time.Millisecond
+)
+
+func (c change) openStage(cmd *OpenStage) error {
+	job := c.activeJob(cmd.Job)
+	if job == nil || cmd.Stage < 0 || cmd.Stage >= len(job.Stages) || job.Stages[cmd.Stage].opened() || len(cmd.Tasks) == 0 {
+		return errStale
+	}
+	stage := job.Stages[cmd.Stage]
+	stage.Tasks, stage.Layout, stage.Sampler, stage.SampleBytes = cmd.Tasks, cmd.Layout, cmd.Sampler, cmd.SampleBytes
+	stage.recount()
+	return nil
+}
+
+func (c change) start(cmd *Start) error {
+	job, node := c.activeJob(cmd.Job), c.Node(cmd.Node)
+	if job == nil || node == nil || !node.Alive || node.Boot != cmd.Boot || cmd.Stage < 0 || cmd.Stage >= len(job.Stages) {
+		return errStale
+	}
+	stage := job.Stages[cmd.Stage]
+	task := stage.task(cmd.Task)
+	if task == nil || task.held() || !job.inputsHeld(cmd.Stage) || stage.sampling() != (task == stage.Sampler) {
+		return errStale
+	}
+	c.LastAttempt++
+	attempt := &Attempt{
+		ID: c.LastAttempt, Stage: cmd.Stage, Task: cmd.Task, Node: cmd.Node, Local: cmd.Local,
+		State: AttemptRunning, Start: c.now, job: job,
+	}
+	job.State, job.Attempts = Running, append(job.Attempts, attempt)
+	stage.change(task, func() { c.index(attempt) })
+	return nil
+}
+
+// finish hears only running attempts. An attempt stops running when its node
+// is lost or restarts, so this also refuses every late report.
+func (c change) finish(outcome *Outcome) error {
+	attempt := c.running[outcome.Attempt]
+	if attempt == nil {
+		return errStale
+	}
+	task := attempt.task()
+	triedEverywhere := slices.Contains(task.Avoid, attempt.Node)
+	if outcome.Cause != Done && outcome.Cause != SourceGone && !triedEverywhere {
+		task.Avoid = append(task.Avoid, attempt.Node)
+	}
+	switch {
+	case outcome.Cause == Done:
+		c.win(attempt, outcome)
+	case outcome.Cause == JobError, outcome.Cause == NodeError && triedEverywhere:
+		c.fail(attempt, outcome.Message)
+	default:
+		// One reducer's word does not condemn a node that the leader still hears.
+		if outcome.Cause == SourceGone || outcome.Cause == SourceUnreachable && triedEverywhere {
+			c.disown(attempt, outcome)
+		}
+		task.NotBefore = c.now + int64(retryPauseStep)*int64(task.Losses+1)
+		c.lose(attempt, outcome.Message)
+	}
+	return nil
+}
+
+func (c change) end(attempt *Attempt, state AttemptState, message string) {
+	attempt.State, attempt.End, attempt.Error = state, c.now, message
+	attempt.stage().change(attempt.task(), func() { c.unindex(attempt) })
+}
+
+func (c change) killAttempts(task *Task) {
+	for _, attempt := range task.running {
+		c.end(attempt, AttemptKilled, "")
+	}
+}
+
+func (c change) fail(attempt *Attempt, message string) {
+	task := attempt.task()
+	c.end(attempt, AttemptFailed, message)
+	if task.Failures++; task.Failures >= maxFailures {
+		c.endJob(attempt.job, Failed, fmt.Sprintf("%s failed %d times: %s", attempt.label(), task.Failures, message))
+	}
+}
+
+func (c change) lose(attempt *Attempt, message string) {
+	task := attempt.task()
+	c.end(attempt, AttemptLost, message)
+	if task.Losses++; task.Losses >= maxLosses {
+		c.endJob(attempt.job, Failed, fmt.Sprintf("%s was cut short %d times, last because: %s", attempt.label(), task.Losses, message))
+	}
+}
+
+// disown gives up the shuffle output that a consumer could not read: the one
+// file if it is gone, and all on its node if that cannot be reached.
+func (c change) disown(consumer *Attempt, outcome *Outcome) {
+	job := consumer.job
+	for _, input := range job.Plan.Stages[consumer.Stage].Inputs {
+		stage := job.Stages[input]
+		for i := range stage.Tasks {
+			task := &stage.Tasks[i]
+			if !task.held() || task.Winner.Node != outcome.Source.Node {
+				continue
+			}
+			if outcome.Cause == SourceUnreachable {
+				task.Avoid = []string{task.Winner.Node}
+			} else if task.Winner.Attempt != outcome.Source.Attempt {
+				continue
+			}
+			c.setLost(stage, task, true)
+		}
+	}
+}
+
+func (c change) win(attempt *Attempt, outcome *Outcome) {
+	job, stage, task := attempt.job, attempt.stage(), attempt.task()
+	winner := &Winner{Attempt: attempt.ID, Node: attempt.Node, Took: c.now - attempt.Start, Result: outcome.Result}
+	switch {
+	case task == stage.Sampler:
+		stage.Layout.Bounds, winner.Result = outcome.Result.Bounds, plan.Result{}
+	case stage == job.outputStage():
+		if outcome.Part == nil {
+			c.fail(attempt, "the worker reported no output")
+			return
+		}
+		winner.Part, winner.Lost = outcome.Part, !c.reachable(outcome.Part)
+	}
+	differs := task.Winner != nil && winner.Part == nil && task.Winner.Result.Digest != winner.Result.Digest
+	stage.change(task, func() { task.Winner = winner })
+	c.end(attempt, AttemptSucceeded, "")
+	c.killAttempts(task)
+	if differs && !fault.Unguarded("epoch") {
+		c.raiseEpoch(job, attempt.Stage)
+	}
+}
+
+// raiseEpoch forgets all work, finished or running, that has read a stage's
+// earlier output, directly or not. What remains has read one version of everything.
+func (c change) raiseEpoch(job *Job, changed int) {
+	stale := map[int]bool{changed: true}
+	for i, stage := range job.Stages {
+		if !slices.ContainsFunc(job.Plan.Stages[i].Inputs, func(input int) bool { return stale[input] }) {
+			continue
+		}
+		stale[i] = true
+		if stage.Sampler != nil {
+			c.killAttempts(stage.Sampler)
+		}
+		for t := range stage.Tasks {
+			task := &stage.Tasks[t]
+			c.killAttempts(task)
+			stage.change(task, func() { task.Winner = nil })
+		}
+	}
+	// Re-runs that nothing has read in between are one change.
+	stage := job.Stages[changed]
+	if !stage.complete() {
+		return
+	}
+	if stage.Epoch++; stage.Epoch >= maxEpochs {
+		c.endJob(job, Failed, fmt.Sprintf("stage %d (%s) lost its output %d times and gave different records each time",
+			changed, job.Plan.Stages[changed].Label, stage.Epoch))
+	}
+}
+
+func (a *Attempt) label() string {
+	if a.Task == SamplerIndex {
+		return "sampling the keys"
+	}
+	return fmt.Sprintf("%s task %d", a.job.kind(a.Stage, a.Task), a.Task)
+}

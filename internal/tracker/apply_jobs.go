@@ -1,0 +1,223 @@
+package tracker
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/wire"
+)
+
+// History and unfinished work are bounded, so that snapshots stay small.
+const (
+	maxActiveJobs = 10_000
+	keptJobs      = 1000
+	keptAttempts  = 200_000
+	keptPrograms  = 16
+)
+
+// SuccessFile is the empty file that marks a folder as a job's whole output.
+const SuccessFile = "_SUCCESS"
+
+// PartName returns the name of a task's file in the output folder.
+func PartName(task int) string { return fmt.Sprintf("part-%05d", task) }
+
+func inputHold(job string) string { return "input/" + job }
+
+// ResultHold names a job's unnamed output in the catalog.
+func ResultHold(job string) string { return "result/" + job }
+
+// ProgramHold names a stored program in the catalog.
+func ProgramHold(hash string) string { return "program/" + hash }
+
+func (c change) submit(cmd *Submit) error {
+	if c.jobs[cmd.Spec.ID] != nil {
+		return nil
+	}
+	if err := cmd.Spec.Check(); err != nil {
+		return err
+	}
+	if len(c.active) >= maxActiveJobs {
+		return wire.Errorf(wire.Failed, "the mesh has %d unfinished jobs, which is its limit", len(c.active))
+	}
+	programs, err := c.programFiles(cmd)
+	if err != nil {
+		return err
+	}
+	if err := c.pin(cmd, programs); err != nil {
+		return err
+	}
+	job := &Job{
+		Spec: cmd.Spec, State: Queued, SubmittedAt: c.now,
+		TaskMemory: cmd.TaskMemory, Inputs: cmd.Inputs, Lease: c.files.OpenJobLease(),
+	}
+	for range job.Plan.Stages {
+		job.Stages = append(job.Stages, &Stage{})
+	}
+	c.Jobs, c.active, c.jobs[job.ID] = append(c.Jobs, job), append(c.active, job), job
+	c.keepPrograms(programs)
+	return nil
+}
+
+// programFiles finds the job's program for each platform, uploaded or stored.
+func (c change) programFiles(cmd *Submit) ([]catalog.File, error) {
+	var programs []catalog.File
+	for _, hash := range slices.Sorted(maps.Values(cmd.Spec.Program.Hashes)) {
+		stored, _ := c.files.Held(ProgramHold(hash))
+		candidates := slices.Concat(cmd.Programs, stored)
+		at := slices.IndexFunc(candidates, func(file catalog.File) bool { return file.Path == hash })
+		if at < 0 {
+			return nil, wire.Errorf(wire.NotFound, "the mesh dropped the job's program during submission; run the job again")
+		}
+		programs = append(programs, candidates[at])
+	}
+	return programs, nil
+}
+
+// pin holds the job's input and programs, in that order, and reserves its output.
+func (c change) pin(cmd *Submit, programs []catalog.File) error {
+	spec := cmd.Spec
+	if spec.Output != "" {
+		if err := c.files.Reserve(spec.Output, spec.ID, spec.Overwrite); err != nil {
+			return err
+		}
+	}
+	stored := slices.DeleteFunc(slices.Concat(cmd.Inputs, programs), func(file catalog.File) bool { return len(file.Extents) == 0 })
+	if err := c.files.Hold(inputHold(spec.ID), cmd.Blocks, stored); err != nil {
+		if spec.Output != "" {
+			c.files.Unreserve(spec.Output)
+		}
+		return err
+	}
+	c.files.CloseLease(cmd.Lease)
+	return nil
+}
+
+// keepPrograms lets the next job with the same code skip the upload.
+func (c change) keepPrograms(programs []catalog.File) {
+	for _, program := range programs {
+		c.files.Release(ProgramHold(program.Path))
+		c.Programs = without(c.Programs, program.Path)
+		if c.files.Hold(ProgramHold(program.Path), nil, []catalog.File{program}) == nil {
+			c.Programs = append(c.Programs, program.Path)
+		}
+	}
+	for ; len(c.Programs) > keptPrograms; c.Programs = c.Programs[1:] {
+		c.files.Release(ProgramHold(c.Programs[0]))
+	}
+}
+
+func (c change) stop(cmd *Stop) error {
+	job := c.jobs[cmd.Job]
+	switch {
+	case job == nil || cmd.State != Failed && cmd.State != Cancelled:
+		return errStale
+	case job.State == cmd.State:
+		return nil
+	case job.Ended():
+		return wire.Errorf(wire.Failed, "job %s has already ended: it is %s", job.ID, job.State)
+	}
+	c.endJob(job, cmd.State, cmd.Reason)
+	return nil
+}
+
+func (c change) publish(id string) error {
+	job := c.activeJob(id)
+	if job == nil || !job.outputStage().complete() {
+		return errStale
+	}
+	err := job.checkBalance()
+	if err == nil {
+		err = c.nameOutput(job)
+	}
+	if err != nil {
+		c.endJob(job, Failed, err.Error())
+	} else {
+		c.endJob(job, Succeeded, "")
+	}
+	return nil
+}
+
+// checkBalance is the last line of defence against a lost or repeated record.
+func (j *Job) checkBalance() error {
+	sent := make([]int64, len(j.Stages))
+	for i, stage := range j.Stages {
+		var received, expected int64
+		for t := range stage.Tasks {
+			if winner := stage.Tasks[t].Winner; winner != nil {
+				sent[i] += winner.Result.Sent
+				received += winner.Result.Received
+			}
+		}
+		for _, input := range j.Plan.Stages[i].Inputs {
+			expected += sent[input]
+		}
+		if received != expected && !fault.Unguarded("balance") {
+			return fmt.Errorf("stage %d received %d records of the %d sent to it, so its output is withheld; this is a bug in mrnode", i, received, expected)
+		}
+	}
+	return nil
+}
+
+func (c change) nameOutput(job *Job) error {
+	var blocks []catalog.Block
+	var parts []catalog.File
+	for i, task := range job.outputStage().Tasks {
+		part := task.Winner.Part
+		blocks = append(blocks, part.Blocks...)
+		parts = append(parts, catalog.File{Path: PartName(i), Size: part.Size, Extents: part.Extents})
+	}
+	if job.Output != "" {
+		return c.files.Publish(job.Output, blocks, append(parts, catalog.File{Path: SuccessFile}), c.now)
+	}
+	err := c.files.Hold(ResultHold(job.ID), blocks, parts)
+	job.Uncollected = err == nil
+	return err
+}
+
+func (c change) endJob(job *Job, state JobState, reason string) {
+	for _, attempt := range job.Attempts {
+		if attempt.State == AttemptRunning {
+			c.end(attempt, AttemptKilled, "")
+		}
+	}
+	job.Summary = job.summarize()
+	job.State, job.Error, job.EndedAt, job.Inputs, job.Stages = state, reason, c.now, nil, nil
+	c.active = without(c.active, job)
+	if job.Output != "" && state != Succeeded {
+		c.files.Unreserve(job.Output)
+	}
+	c.files.Release(inputHold(job.ID))
+	c.files.CloseLease(job.Lease)
+	c.pruneHistory(job)
+}
+
+func (c change) collect(job *Job) {
+	if job != nil && job.Uncollected {
+		c.files.Release(ResultHold(job.ID))
+		job.Uncollected = false
+	}
+}
+
+// pruneHistory forgets the oldest ended jobs, and sooner their attempts.
+func (c change) pruneHistory(justEnded *Job) {
+	excess := len(c.Jobs) - len(c.active) - keptJobs
+	c.Jobs = slices.DeleteFunc(c.Jobs, func(job *Job) bool {
+		if excess <= 0 || !job.Ended() || job.Uncollected || job == justEnded {
+			return false
+		}
+		excess--
+		delete(c.jobs, job.ID)
+		return true
+	})
+	attempts := 0
+	for _, job := range slices.Backward(c.Jobs) {
+		if job.Ended() && job != justEnded {
+			if attempts += len(job.Attempts); attempts > keptAttempts {
+				job.Attempts = nil
+			}
+		}
+	}
+}

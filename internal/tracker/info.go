@@ -1,0 +1,152 @@
+package tracker
+
+import (
+	"time"
+
+	"github.com/mrmesh/mrnode/internal/plan"
+)
+
+// Summary is a job's progress and counters.
+type Summary struct {
+	Stages   []StageInfo
+	Counters map[string]int64
+	// Parts lists the winning attempts of the last stage, in order, once all are in.
+	Parts []AttemptID
+}
+
+// JobInfo describes a job to users.
+type JobInfo struct {
+	ID    string   `json:"id"`
+	Name  string   `json:"name"`
+	State JobState `json:"state"`
+	Error string   `json:"error"`
+	// Waiting says what holds the job up, if anything does.
+	Waiting   string           `json:"waiting,omitempty"`
+	Output    string           `json:"output,omitempty"`
+	Submitted Time             `json:"submitted"`
+	Ended     Time             `json:"ended,omitzero"`
+	Stages    []StageInfo      `json:"stages"`
+	Counters  map[string]int64 `json:"counters,omitzero"`
+	Attempts  []AttemptInfo    `json:"attempts,omitzero"`
+}
+
+// StageInfo describes a stage. Tasks is zero until they are planned.
+type StageInfo struct {
+	Kind  string `json:"kind"`
+	Steps string `json:"steps"`
+	Tasks int    `json:"tasks"`
+	Done  int    `json:"done"`
+}
+
+// AttemptInfo describes an attempt.
+type AttemptInfo struct {
+	ID    AttemptID    `json:"id"`
+	Stage int          `json:"stage"`
+	Kind  string       `json:"kind"`
+	Task  int          `json:"task"`
+	Node  string       `json:"node"`
+	Local bool         `json:"local"`
+	State AttemptState `json:"state"`
+	Error string       `json:"error,omitempty"`
+	Start Time         `json:"start"`
+	End   Time         `json:"end,omitzero"`
+	// NodeID tells apart nodes that have had the same name.
+	NodeID string `json:"node_id"`
+}
+
+// Time is Unix nanoseconds that appear in JSON as RFC 3339.
+type Time int64
+
+// Time returns t in the local zone.
+func (t Time) Time() time.Time { return time.Unix(0, int64(t)) }
+
+// MarshalJSON implements json.Marshaler.
+func (t Time) MarshalJSON() ([]byte, error) { return t.Time().UTC().MarshalJSON() }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (t *Time) UnmarshalJSON(text []byte) error {
+	var parsed time.Time
+	err := parsed.UnmarshalJSON(text)
+	*t = Time(parsed.UnixNano())
+	return err
+}
+
+// Outline describes the stages before any has tasks.
+func (s Spec) Outline() []StageInfo {
+	stages := make([]StageInfo, len(s.Plan.Stages))
+	for i, stage := range s.Plan.Stages {
+		stages[i] = StageInfo{Kind: s.kind(i, 0), Steps: stage.Label}
+	}
+	return stages
+}
+
+func (s Spec) kind(stage, task int) string {
+	switch {
+	case task == SamplerIndex:
+		return "sample"
+	case s.Plan.Stages[stage].ReadsFiles():
+		return "map"
+	}
+	return "reduce"
+}
+
+func (j *Job) progress() []StageInfo {
+	if j.Summary != nil {
+		return j.Summary.Stages
+	}
+	stages := j.Outline()
+	for i, stage := range j.Stages {
+		stages[i].Tasks, stages[i].Done = len(stage.Tasks), stage.held
+	}
+	return stages
+}
+
+// summarize sums the counters of the winners, so that each task counts once.
+func (j *Job) summarize() *Summary {
+	if j.Summary != nil {
+		return j.Summary
+	}
+	summary := &Summary{Stages: j.progress(), Counters: map[string]int64{
+		plan.MapInputRecords: 0, plan.MapOutputRecords: 0, plan.ReduceInputGroups: 0,
+		plan.ReduceOutputRecords: 0, plan.ShuffleRemoteBytes: 0,
+	}}
+	for i, stage := range j.Stages {
+		summary.Stages[i].Done = 0
+		for t := range stage.Tasks {
+			winner := stage.Tasks[t].Winner
+			if winner == nil {
+				continue
+			}
+			summary.Stages[i].Done++
+			for name, count := range winner.Result.Counters {
+				summary.Counters[name] += count
+			}
+			if stage == j.outputStage() && stage.complete() {
+				summary.Parts = append(summary.Parts, winner.Attempt)
+			}
+		}
+	}
+	return summary
+}
+
+// Brief describes a job without its counters and attempts.
+func (j *Job) Brief() JobInfo {
+	return JobInfo{
+		ID: j.ID, Name: j.Name, State: j.State, Error: j.Error, Output: j.Output,
+		Submitted: Time(j.SubmittedAt), Ended: Time(j.EndedAt), Stages: j.progress(),
+	}
+}
+
+// Describe describes a job in full.
+func (s *State) Describe(job *Job) JobInfo {
+	info := job.Brief()
+	info.Counters = job.summarize().Counters
+	info.Attempts = make([]AttemptInfo, len(job.Attempts))
+	for i, a := range job.Attempts {
+		info.Attempts[i] = AttemptInfo{
+			ID: a.ID, Stage: a.Stage, Kind: job.kind(a.Stage, a.Task), Task: a.Task, Node: s.Node(a.Node).Name, NodeID: a.Node,
+			Local: a.Local, State: a.State, Error: a.Error, Start: Time(a.Start), End: Time(a.End),
+		}
+	}
+	return info
+}

@@ -1,0 +1,239 @@
+package tracker
+
+import (
+	"slices"
+	"time"
+
+	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/plan"
+)
+
+// Spec is what a user asks for.
+type Spec struct {
+	// ID is drawn by the client, so that a repeated submission is recognised.
+	ID      string
+	Name    string
+	Program Program
+	Plan    plan.Plan
+	Config  plan.Config
+
+	// Output is a folder in the catalog. Without one the parts are kept,
+	// unnamed, until the client has collected them.
+	Output    string
+	Overwrite bool
+	Replicas  int
+
+	// Zero leaves each of these to the tracker.
+	Reducers    int
+	SplitSize   int64
+	Slots       int   // on each node
+	Memory      int64 // on each node
+	Timeout     time.Duration
+	TaskTimeout time.Duration
+}
+
+// Program says what code a job runs.
+type Program struct {
+	// Builtin names a job in every node's own executable.
+	Builtin string
+	// Hashes has the SHA-256 of a stored program for each platform.
+	Hashes map[string]string
+}
+
+func (p Program) runsOn(platform string) bool {
+	return len(p.Hashes) == 0 || p.Hashes[platform] != ""
+}
+
+// JobState is where a job is in its life.
+type JobState string
+
+// The states of a job.
+const (
+	Queued    JobState = "queued"
+	Running   JobState = "running"
+	Succeeded JobState = "succeeded"
+	Failed    JobState = "failed"
+	Cancelled JobState = "cancelled"
+)
+
+// Ended reports whether the state is final.
+func (s JobState) Ended() bool { return s != Queued && s != Running }
+
+// Job is a submitted Spec and what has become of it.
+type Job struct {
+	Spec
+	State       JobState
+	Error       string
+	SubmittedAt int64
+	EndedAt     int64
+	Attempts    []*Attempt
+	// TaskMemory is the same on every node, so that a task repeats its digest.
+	TaskMemory int64
+	// Lease covers the blocks that the job's attempts write.
+	Lease catalog.Lease
+	// Uncollected says that an unnamed output is waiting for its client.
+	Uncollected bool
+
+	// Inputs and Stages give way to Summary when the job ends.
+	Inputs  []catalog.File
+	Stages  []*Stage
+	Summary *Summary
+
+	running int
+}
+
+// Ended reports whether the job has succeeded, failed or been cancelled.
+func (j *Job) Ended() bool { return j.State.Ended() }
+
+// inputsHeld reports whether all that a stage reads from other stages is at hand.
+func (j *Job) inputsHeld(stage int) bool {
+	return !slices.ContainsFunc(j.Plan.Stages[stage].Inputs, func(input int) bool { return !j.Stages[input].complete() })
+}
+
+// outputStage is last, because a plan lists producers before consumers.
+func (j *Job) outputStage() *Stage { return j.Stages[len(j.Stages)-1] }
+
+// SamplerIndex stands for a stage's sampling run where a task's number is expected.
+const SamplerIndex = -1
+
+// Stage is the progress of one plan.Stage.
+type Stage struct {
+	// Tasks is empty until the stage is opened.
+	Tasks  []Task
+	Layout plan.Layout
+	// Sampler, if there is one, finds Layout.Bounds before any task starts.
+	Sampler     *Task
+	SampleBytes int64
+	// Epoch counts the re-runs that gave other output than the run before.
+	Epoch int
+
+	held, pending int
+	// took and tookBytes sum over the held tasks.
+	took, tookBytes int64
+	// revision changes when a task has to run again.
+	revision int
+}
+
+func (s *Stage) opened() bool   { return len(s.Tasks) > 0 }
+func (s *Stage) complete() bool { return s.opened() && s.held == len(s.Tasks) }
+func (s *Stage) sampling() bool { return s.Sampler != nil && s.Sampler.Winner == nil }
+
+func (s *Stage) task(index int) *Task {
+	switch {
+	case index == SamplerIndex:
+		return s.Sampler
+	case index < 0 || index >= len(s.Tasks):
+		return nil
+	}
+	return &s.Tasks[index]
+}
+
+// change runs edit, which alters task, and keeps the stage's tallies right.
+func (s *Stage) change(task *Task, edit func()) {
+	wasPending := task.pending()
+	s.tally(task, -1)
+	edit()
+	s.tally(task, +1)
+	if task.pending() && !wasPending {
+		s.revision++
+	}
+}
+
+func (s *Stage) tally(task *Task, sign int) {
+	switch {
+	case task == s.Sampler:
+	case task.held():
+		s.held += sign
+		s.took += int64(sign) * task.Winner.Took
+		s.tookBytes += int64(sign) * task.Bytes
+	case task.pending():
+		s.pending += sign
+	}
+}
+
+func (s *Stage) recount() {
+	s.held, s.pending, s.took, s.tookBytes = 0, 0, 0, 0
+	for i := range s.Tasks {
+		s.tally(&s.Tasks[i], +1)
+	}
+}
+
+// Task is one piece of a stage.
+type Task struct {
+	Splits  []Split    `cbor:",omitempty"`
+	Buckets plan.Range `cbor:",omitempty"`
+	// Bytes is about how much the task reads.
+	Bytes  int64
+	Winner *Winner `cbor:",omitempty"`
+	// Failures counts the job's own errors, and Losses everything else.
+	Failures int `cbor:",omitempty"`
+	Losses   int `cbor:",omitempty"`
+	// Avoid lists nodes to pass over while there are others.
+	Avoid     []string `cbor:",omitempty"`
+	NotBefore int64    `cbor:",omitempty"`
+
+	running []*Attempt
+}
+
+func (t *Task) held() bool    { return t.Winner != nil && !t.Winner.Lost }
+func (t *Task) pending() bool { return !t.held() && len(t.running) == 0 }
+
+// Split is a range of one of the job's Inputs.
+type Split struct {
+	_                    struct{} `cbor:",toarray"`
+	File, Order          int
+	Offset, Length       int64
+	Extent               int   // the index of the extent that Offset lies in
+	OffsetOfExtentInFile int64 // where that extent starts
+}
+
+// Winner is the one attempt of a task that counts.
+type Winner struct {
+	Attempt AttemptID
+	Node    string
+	Took    int64
+	Result  plan.Result
+	Part    *Part `cbor:",omitempty"`
+	// Lost says that the output is out of reach. The digest and counters stay,
+	// because consumers may have read it already.
+	Lost bool `cbor:",omitempty"`
+}
+
+// Part is a task's share of the job's output. An embedded job's has no blocks.
+type Part struct {
+	Size    int64
+	Extents []catalog.Extent
+	Blocks  []catalog.Block
+}
+
+// AttemptID is unique in a mesh and never reused.
+type AttemptID uint64
+
+// AttemptState is where an attempt is in its life.
+type AttemptState string
+
+// The states of an attempt.
+const (
+	AttemptRunning   AttemptState = "running"
+	AttemptSucceeded AttemptState = "succeeded"
+	AttemptFailed    AttemptState = "failed"
+	AttemptLost      AttemptState = "lost"   // through no fault of the job
+	AttemptKilled    AttemptState = "killed" // no longer needed
+)
+
+// Attempt is one run of a task on one node.
+type Attempt struct {
+	ID          AttemptID
+	Stage, Task int
+	Node        string
+	// Local says that the node held all of a map's input.
+	Local      bool
+	State      AttemptState
+	Start, End int64
+	Error      string `cbor:",omitempty"`
+
+	job *Job
+}
+
+func (a *Attempt) stage() *Stage { return a.job.Stages[a.Stage] }
+func (a *Attempt) task() *Task   { return a.stage().task(a.Task) }

@@ -1,0 +1,131 @@
+package tracker
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/plan"
+)
+
+// DefaultTaskTimeout is how long an attempt may go without progress.
+const DefaultTaskTimeout = 10 * time.Minute
+
+// Orders returns what a node must do to agree with the log.
+func (s *State) Orders(report *Report, files *catalog.Catalog) Orders {
+	var orders Orders
+	node := s.Node(report.Node.ID)
+	if node == nil || !node.Alive || node.Boot != report.Node.Boot {
+		// Anything more might delete files that registering would put to use.
+		orders.Register = !report.Registers
+		return orders
+	}
+	orders.Registered = true
+	known := map[AttemptID]bool{}
+	for _, id := range report.Running {
+		if known[id] = true; s.running[id] == nil {
+			orders.Kill = append(orders.Kill, id)
+		}
+	}
+	for _, outcome := range report.Ended {
+		if known[outcome.Attempt] = true; s.running[outcome.Attempt] == nil {
+			orders.Forget = append(orders.Forget, outcome.Attempt)
+		}
+	}
+	for _, attempt := range node.attempts {
+		if !known[attempt.ID] {
+			orders.Start = append(orders.Start, assign(attempt, node, files))
+		}
+	}
+	for _, job := range report.Jobs {
+		if s.activeJob(job) == nil {
+			orders.Release = append(orders.Release, job)
+		}
+	}
+	return orders
+}
+
+func assign(attempt *Attempt, node *Node, files *catalog.Catalog) *Assignment {
+	job, stage, task := attempt.job, attempt.stage(), attempt.task()
+	a := &Assignment{
+		Attempt: attempt.ID, Job: job.ID, Builtin: job.Program.Builtin,
+		Timeout: cmp.Or(job.TaskTimeout, DefaultTaskTimeout),
+		Task: plan.Task{
+			Config: job.Config, Fingerprint: job.Plan.Fingerprint, Stage: attempt.Stage, Index: attempt.Task,
+			Memory: job.TaskMemory, Buckets: task.Buckets, Layout: stage.Layout,
+		},
+		WritesPart: stage == job.outputStage(), Lease: job.Lease,
+		Replicas: cmp.Or(job.Replicas, catalog.DefaultReplicas),
+	}
+	if task == stage.Sampler {
+		a.Task.SampleBytes = stage.SampleBytes
+	}
+	located := map[catalog.BlockID]bool{}
+	locate := func(extents []catalog.Extent) {
+		for _, extent := range extents {
+			if block, found := files.Block(extent.Block); found && !located[block.ID] {
+				block.Nodes = slices.Clone(block.Nodes) // the orders outlive this view of the catalog
+				located[block.ID], a.Blocks = true, append(a.Blocks, block)
+			}
+		}
+	}
+	if a.Program = job.programFile(node.Platform, files); a.Program != nil {
+		locate(a.Program.Extents)
+	}
+	for _, split := range task.Splits {
+		planned, window := job.resolve(split)
+		a.Task.Splits, a.Windows = append(a.Task.Splits, planned), append(a.Windows, window)
+		locate(window.Extents)
+	}
+	for _, input := range job.Plan.Stages[attempt.Stage].Inputs {
+		// Every producer has a winner: taking one away kills its consumers.
+		for i := range job.Stages[input].Tasks {
+			winner := job.Stages[input].Tasks[i].Winner
+			a.Task.Sources = append(a.Task.Sources, plan.Source{Stage: input, Task: i, Digest: winner.Result.Digest})
+			a.Producers = append(a.Producers, Producer{Node: winner.Node, Attempt: winner.Attempt})
+		}
+	}
+	return a
+}
+
+func (j *Job) programFile(platform string, files *catalog.Catalog) *catalog.File {
+	hash := j.Program.Hashes[platform]
+	if hash == "" {
+		return nil
+	}
+	held, _ := files.Held(inputHold(j.ID))
+	for _, file := range slices.Backward(held) {
+		if file.Path == hash {
+			return &file
+		}
+	}
+	return nil
+}
+
+// resolve widens a split to the extents that its first and last records may reach.
+func (j *Job) resolve(split Split) (plan.Split, Window) {
+	file := j.Inputs[split.File]
+	planned := plan.Split{Path: file.Path, FileSize: file.Size, Offset: split.Offset, Length: split.Length, Order: split.Order}
+	if len(file.Extents) == 0 {
+		return planned, Window{Modified: file.Modified}
+	}
+	endsRecord := func(extent int) bool { return file.Extents[extent].EndsLine && j.Config.Delimiter == "" }
+	// Stored UTF-16 or compressed bytes say nothing of lines, but such a file is one split.
+	first, start := split.Extent, split.OffsetOfExtentInFile
+	planned.AtRecord = split.Offset == start && first > 0 && endsRecord(first-1)
+	for !planned.AtRecord && first > 0 && start > split.Offset-lookBehind-int64(len(j.Config.Delimiter)) {
+		first--
+		start -= file.Extents[first].Length
+	}
+	splitEnd := split.Offset + split.Length
+	last, end := split.Extent, split.OffsetOfExtentInFile+file.Extents[split.Extent].Length
+	for last+1 < len(file.Extents) && (end < splitEnd || !endsRecord(last) && end < splitEnd+2*plan.MaxRecord) {
+		last++
+		end += file.Extents[last].Length
+	}
+	return planned, Window{Offset: start, Extents: file.Extents[first : last+1]}
+}
+
+// lookBehind is more than a reader needs to tell whether a record starts at its split.
+const lookBehind = 16

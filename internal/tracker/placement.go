@@ -1,0 +1,261 @@
+package tracker
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+const (
+	// Reading a map's input from another node is taken to cost this much.
+	remoteDelay = 400 * time.Millisecond
+	remoteRate  = 100 * mib // bytes a second
+
+	// An attempt gets a backup when it has run this much longer than its peers.
+	stragglerFactor = 2
+	minStragglerAge = 3 * time.Second
+)
+
+// queue holds a stage's pending tasks. A task is in the list of each node that
+// has its input, so entries go stale and are dropped when met.
+type queue struct {
+	revision [3]int
+	// again holds tasks that have run before. They go first, and anywhere.
+	again    []int
+	byNode   map[string][]int
+	anywhere []int
+	// stranded tasks have input with no live copy.
+	stranded []int
+}
+
+func (v view) queue(job *Job, index int) *queue {
+	stage, notes := job.Stages[index], v.notes(job)
+	revision := [3]int{stage.revision, int(v.NodeChanges)}
+	first, end := 0, len(stage.Tasks)
+	if stage.sampling() {
+		first, end, revision[2] = SamplerIndex, 0, 1
+	}
+	if q := notes.queues[index]; q != nil && q.revision == revision {
+		return q
+	}
+	q := &queue{revision: revision, byNode: map[string][]int{}}
+	notes.queues[index] = q
+	for t := first; t < end; t++ {
+		task := stage.task(t)
+		if !task.pending() {
+			continue
+		}
+		holders, stranded := v.holders(job, task.Splits)
+		holders = slices.DeleteFunc(holders, func(node string) bool { return !job.Program.runsOn(v.Node(node).Platform) })
+		switch {
+		case stranded != nil:
+			q.stranded = append(q.stranded, t)
+		case task.Failures+task.Losses > 0 || task.Winner != nil:
+			q.again = append(q.again, t)
+		case len(holders) == 0:
+			q.anywhere = append(q.anywhere, t)
+		default:
+			for _, node := range holders {
+				q.byNode[node] = append(q.byNode[node], t)
+			}
+		}
+	}
+	return q
+}
+
+// round is one filling of the free slots. It counts its own decisions, which
+// the state does not show yet.
+type round struct {
+	view
+	commands []Command
+	taken    map[*Task]bool
+	onNode   map[*Node][]*Job
+	ofJob    map[*Job]int
+}
+
+// A strategy finds a task of the stage for the node.
+type strategy func(r *round, job *Job, stage int, node *Node) (task int, found bool)
+
+func (v view) fillSlots() []Command {
+	if len(v.active) == 0 {
+		return nil
+	}
+	r := &round{view: v, taken: map[*Task]bool{}, onNode: map[*Node][]*Job{}, ofJob: map[*Job]int{}}
+	// Every node gets the work that suits it before any takes what does not.
+	for _, find := range []strategy{(*round).ownTask, (*round).remoteTask, (*round).straggler} {
+		nodes := r.freeNodes()
+		for len(nodes) > 0 {
+			nodes = slices.DeleteFunc(nodes, func(node *Node) bool { return !r.fillSlot(node, find) })
+		}
+	}
+	return r.commands
+}
+
+func (r *round) busy(node *Node) int { return len(node.attempts) + len(r.onNode[node]) }
+
+// freeNodes lists the least busy first, and of those the one that worked last.
+// It leaves out nodes that have missed a report, which may well be dead.
+func (r *round) freeNodes() []*Node {
+	var nodes []*Node
+	for _, node := range r.Nodes {
+		contact := r.heard[node.ID]
+		if node.Alive && r.busy(node) < node.Slots && contact != nil && r.now-contact.at < int64(2*ReportInterval) {
+			nodes = append(nodes, node)
+		}
+	}
+	slices.SortStableFunc(nodes, func(a, b *Node) int {
+		return cmp.Or(r.busy(a)-r.busy(b), cmp.Compare(r.heard[b.ID].finishedAt, r.heard[a.ID].finishedAt))
+	})
+	return nodes
+}
+
+// fillSlot gives one slot to the job that has the fewest.
+func (r *round) fillSlot(node *Node, find strategy) bool {
+	if r.busy(node) >= node.Slots {
+		return false
+	}
+	jobs := slices.Clone(r.active)
+	slices.SortStableFunc(jobs, func(a, b *Job) int { return a.running + r.ofJob[a] - b.running - r.ofJob[b] })
+	for _, job := range jobs {
+		if !r.hasRoom(job, node) {
+			continue
+		}
+		for _, stage := range job.runnableStages() {
+			if task, found := find(r, job, stage, node); found {
+				r.start(job, stage, task, node)
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (r *round) hasRoom(job *Job, node *Node) bool {
+	jobs := slices.Clone(r.onNode[node])
+	for _, attempt := range node.attempts {
+		jobs = append(jobs, attempt.job)
+	}
+	own, memory := 1, job.TaskMemory
+	for _, other := range jobs {
+		if memory += other.TaskMemory; other == job {
+			own++
+		}
+	}
+	// One attempt may always run, or a node that joined with little memory could strand the job.
+	fits := len(jobs) == 0 || memory <= node.Memory && (own == 1 || int64(own)*job.TaskMemory <= job.memoryOn(node))
+	return fits && own <= job.slotsOn(node) && job.Program.runsOn(node.Platform)
+}
+
+func (r *round) start(job *Job, stage, index int, node *Node) {
+	task := job.Stages[stage].task(index)
+	r.taken[task], r.onNode[node] = true, append(r.onNode[node], job)
+	r.ofJob[job]++
+	r.commands = append(r.commands, Command{Start: &Start{
+		Job: job.ID, Stage: stage, Task: index, Node: node.ID, Boot: node.Boot,
+		Local: job.Plan.Stages[stage].ReadsFiles() && r.isLocal(job, task, node),
+	}})
+}
+
+func (r *round) isLocal(job *Job, task *Task, node *Node) bool {
+	stored := slices.ContainsFunc(task.Splits, func(split Split) bool { return len(job.extentsOf(split)) > 0 })
+	holders, _ := r.holders(job, task.Splits)
+	return !stored || slices.Contains(holders, node.ID)
+}
+
+// trim drops from both ends of a list the tasks that have started.
+func (r *round) trim(stage *Stage, list []int) []int {
+	started := func(t int) bool { return !stage.task(t).pending() || r.taken[stage.task(t)] }
+	for len(list) > 0 && started(list[0]) {
+		list = list[1:]
+	}
+	for len(list) > 0 && started(list[len(list)-1]) {
+		list = list[:len(list)-1]
+	}
+	return list
+}
+
+func (r *round) ownTask(job *Job, index int, node *Node) (int, bool) {
+	stage, q := job.Stages[index], r.queue(job, index)
+	q.again = r.trim(stage, q.again)
+	for _, t := range q.again {
+		task := stage.task(t)
+		if task.pending() && !r.taken[task] && task.NotBefore <= r.now && r.accepts(job, task, node) {
+			return t, true
+		}
+	}
+	q.byNode[node.ID], q.anywhere = r.trim(stage, q.byNode[node.ID]), r.trim(stage, q.anywhere)
+	for _, list := range [][]int{q.byNode[node.ID], q.anywhere} {
+		if len(list) > 0 {
+			return list[0], true
+		}
+	}
+	return 0, false
+}
+
+// accepts is false for a node that the task avoids, unless it avoids them all.
+func (r *round) accepts(job *Job, task *Task, node *Node) bool {
+	return !slices.Contains(task.Avoid, node.ID) || !slices.ContainsFunc(r.Nodes, func(other *Node) bool {
+		return other.Alive && job.Program.runsOn(other.Platform) && !slices.Contains(task.Avoid, other.ID)
+	})
+}
+
+// remoteTask takes the last task of the longest line, if fetching its input is
+// quicker than its wait.
+func (r *round) remoteTask(job *Job, index int, _ *Node) (int, bool) {
+	stage, q := job.Stages[index], r.queue(job, index)
+	if len(q.byNode) == 0 || stage.pending == 0 {
+		return 0, false
+	}
+	var best int
+	var bestGain time.Duration
+	for _, holder := range r.Nodes {
+		line := r.trim(stage, q.byNode[holder.ID])
+		if len(line) == 0 {
+			continue
+		}
+		q.byNode[holder.ID] = line
+		last := line[len(line)-1]
+		task := stage.task(last)
+		turn := stage.expected(task)
+		if busy := len(holder.attempts); busy > 0 {
+			// An attempt that has run this long may well run as long again.
+			turn = max(turn, time.Duration(r.now-holder.attempts[busy-1].Start))
+		}
+		wait := turn * time.Duration(2*len(line)-1) / time.Duration(2*job.slotsOn(holder))
+		fetch := remoteDelay + time.Duration(float64(task.Bytes)/remoteRate*float64(time.Second))
+		if gain := wait - fetch; gain > bestGain {
+			best, bestGain = last, gain
+		}
+	}
+	return best, bestGain > 0
+}
+
+// expected guesses how long a task takes from those that have finished.
+func (s *Stage) expected(task *Task) time.Duration {
+	if s.held == 0 {
+		return 0
+	}
+	mean := float64(s.took) / float64(s.held)
+	return time.Duration(mean * max(1, float64(task.Bytes)*float64(s.held)/float64(s.tookBytes+1)))
+}
+
+// straggler finds a task whose only attempt is slow on another node.
+func (r *round) straggler(job *Job, index int, node *Node) (int, bool) {
+	stage := job.Stages[index]
+	if stage.pending > 0 || stage.held == 0 {
+		return 0, false
+	}
+	for _, other := range r.Nodes {
+		for _, attempt := range other.attempts {
+			if other == node || attempt.stage() != stage {
+				continue
+			}
+			task, age := attempt.task(), time.Duration(r.now-attempt.Start)
+			if len(task.running) == 1 && !r.taken[task] && !slices.Contains(task.Avoid, node.ID) &&
+				age > max(minStragglerAge, stragglerFactor*stage.expected(task)) {
+				return attempt.Task, true
+			}
+		}
+	}
+	return 0, false
+}

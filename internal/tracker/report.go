@@ -1,0 +1,107 @@
+package tracker
+
+import (
+	"time"
+
+	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/plan"
+)
+
+// Report is all that a node has to say, repeated until the leader has acted on
+// it. Orders are the difference between it and the log, so either may be lost
+// or repeated without harm, and a new leader needs nothing from the old.
+type Report struct {
+	Node Node
+	// Sequence orders the reports of one boot.
+	Sequence uint64
+	Running  []AttemptID
+	Ended    []Outcome
+	// Jobs lists the jobs for which the node keeps files or workers.
+	Jobs []string
+	// Registers says that Outputs is filled in. That is so until the leader says
+	// that the node is Registered.
+	Registers bool
+	Outputs   []AttemptID
+}
+
+// Cause says why an attempt ended.
+type Cause uint8
+
+// The causes. Their numbers are stored in the log.
+const (
+	Done              Cause = iota
+	JobError                // the job's code or data is at fault
+	NodeError               // this node's disk, for example, is at fault
+	Interrupted             // the worker was killed, or input was out of reach
+	SourceGone              // a shuffle file is missing or corrupt
+	SourceUnreachable       // the node that has it does not answer
+)
+
+// Outcome is how an attempt ended.
+type Outcome struct {
+	Attempt AttemptID
+	Cause   Cause
+	Message string      `cbor:",omitempty"`
+	Source  Producer    `cbor:",omitempty"`
+	Result  plan.Result `cbor:",omitempty"`
+	Part    *Part       `cbor:",omitempty"`
+}
+
+// Producer says where a shuffle file is.
+type Producer struct {
+	Node    string
+	Attempt AttemptID
+}
+
+// Orders answer a Report.
+type Orders struct {
+	// Registered says that the log has this boot of the node as alive. Until it
+	// does, Register asks for a report with Outputs.
+	Registered, Register bool
+	Start                []*Assignment
+	// Kill lists running attempts that the log has ended.
+	Kill []AttemptID
+	// Forget lists ended attempts that need no more reporting.
+	Forget []AttemptID
+	// Release lists jobs that have ended.
+	Release []string
+}
+
+// Urgent reports whether the node should hear these orders at once.
+func (o Orders) Urgent() bool {
+	return o.Register || len(o.Start)+len(o.Kill)+len(o.Release) > 0
+}
+
+// Assignment is all that a node needs to run an attempt.
+type Assignment struct {
+	Attempt AttemptID
+	Job     string
+	Builtin string
+	// Program is named by its hash. It is nil for a built-in or embedded job.
+	Program *catalog.File
+	// Timeout is how long the attempt may go without progress.
+	Timeout time.Duration
+
+	Task plan.Task
+	// Windows has an entry for each of Task.Splits, and Producers for each of
+	// Task.Sources, which the node has yet to give paths.
+	Windows   []Window
+	Producers []Producer
+	// Blocks locates the extents of Windows and Program.
+	Blocks []catalog.Block
+
+	// WritesPart says that the task's output is a Part, whose blocks are to be
+	// written under Lease.
+	WritesPart bool
+	Lease      catalog.Lease
+	Replicas   int
+}
+
+// Window is the stretch of a file that reading a split may touch.
+type Window struct {
+	// Offset is where in the file the first extent starts.
+	Offset int64
+	// Extents is empty for a local file, which must still have this Modified time.
+	Extents  []catalog.Extent
+	Modified int64
+}

@@ -1,0 +1,43 @@
+package worker
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+
+	"github.com/mrmesh/mrnode/internal/blockfile"
+	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/disk"
+)
+
+// BlockPath returns where the nth block of the order's part is written.
+func (o *Order) BlockPath(n int) string { return filepath.Join(o.BlockDir, strconv.Itoa(n)) }
+
+// createPart opens the task's output. The parent removes what a failure leaves.
+func createPart(order *Order) (io.WriteCloser, error) {
+	switch {
+	case order.BlockDir != "":
+		blocks := 0
+		return blockfile.NewCutter(catalog.DefaultBlockSize, func() (io.WriteCloser, error) {
+			blocks++
+			return blockfile.Create(order.BlockPath(blocks - 1))
+		}), nil
+	case order.PartPath == "":
+		return noPart{io.Discard}, nil
+	case order.Transient:
+		return os.Create(order.PartPath)
+	}
+	return disk.Create(order.PartPath)
+}
+
+type noPart struct{ io.Writer }
+
+func (noPart) Close() error { return nil }
+
+func piecesOf(part io.WriteCloser) []blockfile.Piece {
+	if cutter, is := part.(*blockfile.Cutter); is {
+		return cutter.Pieces()
+	}
+	return nil
+}
