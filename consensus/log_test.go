@@ -226,6 +226,33 @@ func TestRemovedVoterCanReturnWithoutARestart(t *testing.T) {
 	c.expect(abc, "one")
 }
 
+func TestLearnerWithAFullDiskIsPassedOver(t *testing.T) {
+	t.Parallel()
+	c, _ := settled(t, func(config *Config) { config.replaceAfter = time.Second }, "a")
+	c.start("b").disk.Store(new(func() error { return errors.New("no space") }))
+	c.start("c")
+	c.start("d")
+	eventually(t, "c and d vote", func() bool { return slices.Equal(c.member("a").Voters(), []string{"a", "c", "d"}) })
+}
+
+func TestVoterThatMissedAPromotionStillVotes(t *testing.T) {
+	t.Parallel()
+	c, term := settled(t, nil, "a")
+	b := c.start("b")
+	b.disk.Store(new(func() error {
+		if len(b.Voters()) == 2 {
+			return errors.New("not now")
+		}
+		return nil
+	}))
+	c.start("c")
+	eventually(t, "c votes", func() bool { return len(term.run.Voters()) == 3 && term.Settled() })
+	c.stop("a")
+	b.disk.Store(nil)
+	c.commit(c.nextTerm(), "one")
+	c.expect(abc[1:], "one")
+}
+
 func BenchmarkCommit(b *testing.B) {
 	for _, callers := range []int{1, 64} {
 		b.Run(fmt.Sprint(callers, " callers"), func(b *testing.B) {

@@ -25,8 +25,9 @@ type Candidate struct {
 
 // Tend picks the voters from the candidates until the term ends: one for up to
 // two live nodes, three for up to four and five beyond, spread over zones. It
-// replaces a voter after ten seconds of silence and never shrinks below three.
-// A voter that is not listed counts as silent since the term began.
+// never shrinks below three, and replaces a voter that has been silent or unable
+// to store entries for ten seconds. A voter that is not listed counts as silent
+// since the term began.
 func (t *Term) Tend(candidates func() []Candidate) {
 	keeper := &tender{Term: t, candidates: candidates, added: map[string]time.Time{}, shunned: map[string]time.Time{}}
 	t.tender.Store(keeper)
@@ -67,8 +68,8 @@ type tender struct {
 	mu       sync.Mutex
 	changing bool
 	added    map[string]time.Time // when this term made a node a learner
-	// A node can report to the leader yet not answer Raft, as when its disk
-	// hangs. Once replaced, it is not picked again until this time.
+	// A node can report to the leader yet take no entries, as when its disk
+	// hangs or is full. Once replaced, it is not picked again until this time.
 	shunned map[string]time.Time
 }
 
@@ -97,22 +98,22 @@ func (k *tender) survey() []seat {
 func (k *tender) seat(c Candidate, held role) seat {
 	s := seat{id: c.ID, zone: c.Zone, role: held, leads: c.ID == k.run.config.ID}
 	patience := k.run.config.replaceAfter
-	var deaf time.Duration
+	var stuck time.Duration
 	if held != outsider && !s.leads {
 		progress := k.run.transport.progress(raft.ServerID(c.ID), k.number)
 		s.caughtUp = time.Since(progress.caughtUp) < leaderTimeout
-		deaf = min(time.Since(progress.answered), time.Since(cmp.Or(k.added[c.ID], k.began)))
+		stuck = min(time.Since(progress.appended), time.Since(cmp.Or(k.added[c.ID], k.began)))
 	}
-	if deaf >= patience && c.Alive && c.Silent < patience/4 {
+	if stuck >= patience && c.Alive && c.Silent < patience/4 {
 		k.shunned[c.ID] = time.Now().Add(3 * patience)
 	}
-	if held == voter { // a learner that is busy with a snapshot answers nothing
-		c.Silent = max(c.Silent, deaf)
+	if held == voter { // a learner that is busy with a snapshot takes no entries
+		c.Silent = max(c.Silent, stuck)
 	}
 	switch {
 	case s.leads:
 		s.health = live
-	case max(c.Silent, deaf) >= patience:
+	case max(c.Silent, stuck) >= patience:
 		s.health = gone
 	case !c.Alive || c.Silent >= patience/4 || held == outsider && time.Now().Before(k.shunned[c.ID]):
 		s.health = quiet

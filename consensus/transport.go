@@ -36,6 +36,7 @@ type transport struct {
 type progress struct {
 	term     uint64
 	answered time.Time // it accepted this node as its leader
+	appended time.Time // its log took what was sent
 	caughtUp time.Time // it held every committed entry
 }
 
@@ -60,7 +61,6 @@ func (*transport) SetHeartbeatHandler(func(raft.RPC)) {}
 // failures Raft sleeps for up to ten seconds. To the follower, a repeated call
 // is only a late one.
 func (t *transport) AppendEntries(id raft.ServerID, target raft.ServerAddress, req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse) error {
-	heartbeat := req.PrevLogEntry == 0 && len(req.Entries) == 0
 	for {
 		if req.Term <= t.silenced.Load() {
 			return errSilenced
@@ -68,14 +68,17 @@ func (t *transport) AppendEntries(id raft.ServerID, target raft.ServerAddress, r
 		sent := time.Now()
 		err := t.NetworkTransport.AppendEntries(id, target, req, resp)
 		if err == nil && resp.Term == req.Term {
-			holdsAll := !heartbeat && resp.Success && req.PrevLogEntry+uint64(len(req.Entries)) >= req.LeaderCommitIndex
-			t.note(id, req.Term, sent, holdsAll)
+			t.note(id, req, resp.Success, sent)
 		}
-		if err == nil || heartbeat || !t.replicatesTo(id, req.Term) {
+		if err == nil || isHeartbeat(req) || !t.replicatesTo(id, req.Term) {
 			return err
 		}
 		time.Sleep(retryPause)
 	}
+}
+
+func isHeartbeat(req *raft.AppendEntriesRequest) bool {
+	return req.PrevLogEntry == 0 && len(req.Entries) == 0
 }
 
 // InstallSnapshot waits until the follower answers heartbeats, for the same reason.
@@ -89,12 +92,27 @@ func (t *transport) InstallSnapshot(id raft.ServerID, target raft.ServerAddress,
 	return t.NetworkTransport.InstallSnapshot(id, target, req, resp, data)
 }
 
+// RequestPreVote gets past the library's rule that a node votes only for those
+// that it knows as voters. If the leader dies just after a promotion, the one
+// node that can win may be unknown to the others, and nobody is ever elected.
+// Raft's safety does not rest on that rule. It is all that the request's ID is
+// used for, so a refused request is repeated under the ID of the node asked.
 func (t *transport) RequestPreVote(id raft.ServerID, target raft.ServerAddress, req *raft.RequestPreVoteRequest, resp *raft.RequestPreVoteResponse) error {
-	return pastDeadStreams(func() error { return t.NetworkTransport.RequestPreVote(id, target, req, resp) })
+	err := pastDeadStreams(func() error { return t.NetworkTransport.RequestPreVote(id, target, req, resp) })
+	if err != nil || resp.Granted {
+		return err
+	}
+	again := *req
+	again.ID = []byte(id)
+	return t.NetworkTransport.RequestPreVote(id, target, &again, resp)
 }
 
+// RequestVote leaves the ID out, which waives the same rule. The vote is
+// recorded under the candidate's address.
 func (t *transport) RequestVote(id raft.ServerID, target raft.ServerAddress, req *raft.RequestVoteRequest, resp *raft.RequestVoteResponse) error {
-	return pastDeadStreams(func() error { return t.NetworkTransport.RequestVote(id, target, req, resp) })
+	unnamed := *req
+	unnamed.ID = nil
+	return pastDeadStreams(func() error { return t.NetworkTransport.RequestVote(id, target, &unnamed, resp) })
 }
 
 // pastDeadStreams repeats a call until it must have had a new stream. Pooled
@@ -113,21 +131,24 @@ func (t *transport) replicatesTo(id raft.ServerID, term uint64) bool {
 		slices.ContainsFunc(servers(r), func(s raft.Server) bool { return s.ID == id })
 }
 
-func (t *transport) note(id raft.ServerID, term uint64, sent time.Time, holdsAll bool) {
+func (t *transport) note(id raft.ServerID, req *raft.AppendEntriesRequest, success bool, sent time.Time) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	p := t.followers[id]
-	if term < p.term {
+	if req.Term < p.term {
 		return
 	}
-	if term > p.term {
-		p = progress{term: term}
+	if req.Term > p.term {
+		p = progress{term: req.Term}
 	}
 	if sent.After(p.answered) {
 		p.answered = sent
 	}
-	if holdsAll {
-		p.caughtUp = sent
+	if success && !isHeartbeat(req) {
+		p.appended = sent
+		if req.PrevLogEntry+uint64(len(req.Entries)) >= req.LeaderCommitIndex {
+			p.caughtUp = sent
+		}
 	}
 	t.followers[id] = p
 }
