@@ -16,8 +16,7 @@ type boot struct {
 }
 
 // A roster folds memberlist's events, which are about boots, into what is known
-// of each peer. It does no I/O. Methods that return instances name the
-// endpoints that have stopped counting.
+// of each peer. It does no I/O.
 type roster struct {
 	live map[string][]boot // by node ID, newest first; never empty
 	dead []Member          // longest dead first
@@ -25,24 +24,18 @@ type roster struct {
 
 func newRoster(dead []Member) *roster { return &roster{live: map[string][]boot{}, dead: dead} }
 
-// arrive notes a live boot, which ends its node's earlier boots. It waits
-// behind one that claims to be later, in case the node's clock went back.
-func (r *roster) arrive(b boot) (instances []string) {
-	var later []boot
-	for _, known := range r.live[b.ID] {
-		switch {
-		case known.Instance == b.Instance:
-			r.update(b.record)
-			return nil
-		case known.Started > b.Started:
-			later = append(later, known)
-		default:
-			instances = append(instances, known.Instance)
+// arrive notes a live boot and returns the instances of its node's earlier ones.
+// Those stay listed until they die, in case the node's clock went back.
+func (r *roster) arrive(b boot) (superseded []string) {
+	boots := slices.DeleteFunc(r.live[b.ID], func(known boot) bool { return known.Instance == b.Instance })
+	for _, known := range boots {
+		if known.Started < b.Started {
+			superseded = append(superseded, known.Instance)
 		}
 	}
-	r.live[b.ID] = append(later, b)
+	r.live[b.ID] = slices.Insert(boots, len(boots)-len(superseded), b)
 	r.dead = slices.DeleteFunc(r.dead, func(m Member) bool { return m.ID == b.ID })
-	return instances
+	return superseded
 }
 
 // update keeps a live boot's latest record; they arrive in any order.

@@ -31,8 +31,8 @@ func TestLatestBootCounts(t *testing.T) {
 
 func TestBootWithAnEarlierClockCountsOnceTheOtherDies(t *testing.T) {
 	r, old, fresh := newRoster(nil), bootOf("a", "old", 2), bootOf("a", "fresh", 1)
-	r.arrive(old)
 	r.arrive(fresh)
+	r.arrive(old)
 	expect(t, r, old.Member)
 	r.depart(old.record)
 	expect(t, r, fresh.Member)
