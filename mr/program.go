@@ -2,17 +2,79 @@ package mr
 
 import (
 	"errors"
+	"fmt"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/mrmesh/mrnode/internal/engine"
+	"github.com/mrmesh/mrnode/internal/engine/flow"
 	"github.com/mrmesh/mrnode/internal/plan"
 )
 
-type program struct{}
-
-func newProgram(name string, define func(*Job)) engine.Program { return program{} }
-
-func (program) Describe(plan.Config) (plan.Plan, error) { return plan.Plan{}, errors.ErrUnsupported }
-func (program) Run(*plan.Task, engine.Env) (plan.Result, error) {
-	return plan.Result{}, errors.ErrUnsupported
+// program is a plan function as a worker sees it.
+type program struct {
+	name   string
+	define func(*Job)
+	runner flow.Runner
 }
-func (program) Progress() uint64 { return 0 }
+
+func newProgram(name string, define func(*Job)) engine.Program {
+	return &program{name: name, define: define}
+}
+
+func (p *program) plan(config plan.Config) (*Job, error) {
+	job := &Job{config: config, counters: make(map[string]*int64)}
+	return job, flow.Catch(func() {
+		p.define(job)
+		job.finish()
+	})
+}
+
+func (p *program) Describe(config plan.Config) (plan.Plan, error) {
+	job, err := p.plan(config)
+	if err != nil {
+		return plan.Plan{}, err
+	}
+	description := plan.Plan{Name: p.name, Fingerprint: job.fingerprint()}
+	for _, s := range job.stages {
+		description.Stages = append(description.Stages, s.Stage)
+	}
+	return description, nil
+}
+
+func (p *program) Run(task *plan.Task, env engine.Env) (plan.Result, error) {
+	job, err := p.plan(task.Config)
+	if err != nil {
+		return plan.Result{}, err
+	}
+	if job.fingerprint() != task.Fingerprint || task.Stage < 0 || task.Stage >= len(job.stages) {
+		return plan.Result{}, errors.New("the plan function made other steps than at submission; " +
+			"they may depend only on parameters and job.Now")
+	}
+	// The plan function runs in every attempt, so what it counted would multiply.
+	for _, n := range job.counters {
+		*n = 0
+	}
+	s := job.stages[task.Stage]
+	result, err := p.runner.Run(s.run, s.ReadsFiles(), task, env)
+	if err != nil {
+		return plan.Result{}, err
+	}
+	if task.SampleBytes > 0 {
+		return plan.Result{Bounds: result.Bounds}, nil
+	}
+	for name, n := range job.counters {
+		result.Counters[name] = *n
+	}
+	return result, nil
+}
+
+func (p *program) Progress() uint64 { return p.runner.Progress() }
+
+func (j *Job) fingerprint() uint64 {
+	var text []byte
+	for _, s := range j.steps {
+		text = fmt.Appendln(text, s.Label, s.types)
+	}
+	return xxh3.Hash(text)
+}

@@ -5,4 +5,9 @@ package builtin
 import "github.com/mrmesh/mrnode/mr"
 
 // Jobs holds the plan function of each built-in job by name.
-var Jobs = map[string]func(*mr.Job){}
+var Jobs = map[string]func(*mr.Job){
+	"grep":      grep,
+	"maxtemp":   maxTemp,
+	"sort":      sortLines,
+	"wordcount": wordCount,
+}

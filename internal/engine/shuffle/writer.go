@@ -15,9 +15,9 @@ import (
 const (
 	writeSize = 256 << 10
 
-	// A segment ends before it would pass either limit, unless it is empty, so
-	// that a reader with little memory can take one whole.
-	segmentBytes   = 128 << 10
+	// SegmentBytes and segmentRecords bound a segment, unless it comes from one
+	// Append, so that a reader with little memory can take it whole.
+	SegmentBytes   = 128 << 10
 	segmentRecords = 8 << 10
 )
 
@@ -70,7 +70,7 @@ func (w *Writer) Create(path string, buckets int, compress bool) error {
 func (w *Writer) Append(bucket, order int, records []byte, count int) error {
 	open := &w.open
 	if int(open.bucket) != bucket || int(open.order) != order ||
-		open.Size()+len(records) > segmentBytes || open.Records()+count > segmentRecords {
+		open.Size()+len(records) > SegmentBytes || open.Records()+count > segmentRecords {
 		w.seal()
 		if len(w.pending) >= writeSize {
 			if err := w.flush(); err != nil {

@@ -1,0 +1,132 @@
+package partition
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/mrmesh/mrnode/internal/engine/record"
+	"github.com/mrmesh/mrnode/internal/engine/shuffle"
+)
+
+const (
+	// A run is large enough for its segments to be worth a read each, and
+	// otherwise small, so that it stays in cache until it is written.
+	runBytesPerBucket = 64 << 10
+	minRunBytes       = 2 << 20
+
+	minPage = 64
+	maxPage = 8 << 10
+	// A page starts with where its records end, how many they are and where the
+	// bucket's next page is.
+	pageHeader = 12
+)
+
+var le = binary.LittleEndian
+
+// BufferSize returns how much memory a Buffer can put to use.
+func BufferSize(buckets int) int { return max(buckets*runBytesPerBucket, minRunBytes) }
+
+// Buffer gathers records by bucket, and writes them as a run when it is full.
+type Buffer struct {
+	bucketOf Func
+	writer   *shuffle.Writer
+	order    int
+
+	area     []byte
+	used     int
+	pageSize int
+	chains   []chain
+	touched  []int // the buckets that have pages
+}
+
+// chain is a bucket's list of pages. All but first describe the last page.
+type chain struct{ at, limit, count, page, first uint32 }
+
+// NewBuffer returns a buffer that keeps its records in area.
+func NewBuffer(area []byte, buckets int, bucketOf Func, writer *shuffle.Writer) *Buffer {
+	return &Buffer{
+		bucketOf: bucketOf,
+		writer:   writer,
+		area:     area,
+		pageSize: min(max(len(area)/buckets/8, minPage), maxPage),
+		chains:   make([]chain, buckets),
+	}
+}
+
+// Add copies a record into its bucket.
+func (b *Buffer) Add(key, value []byte) error {
+	bucket, size := b.bucketOf(key), record.Size(len(key), len(value))
+	c := &b.chains[bucket]
+	if size > int(c.limit-c.at) {
+		pageSize := max(b.pageSize, pageHeader+size)
+		if pageSize > len(b.area)-b.used {
+			if err := b.Flush(); err != nil {
+				return err
+			}
+		}
+		if pageSize > len(b.area) {
+			alone := make([]byte, size)
+			record.Put(alone, key, value)
+			return b.writer.Append(bucket, b.order, alone, 1)
+		}
+		b.addPage(bucket, pageSize)
+	}
+	record.Put(b.area[c.at:], key, value)
+	c.at += uint32(size)
+	c.count++
+	return nil
+}
+
+func (b *Buffer) addPage(bucket, size int) {
+	c, page := &b.chains[bucket], uint32(b.used)
+	if c.limit == 0 {
+		c.first = page
+		b.touched = append(b.touched, bucket)
+	} else {
+		b.closePage(c, page)
+	}
+	b.used += size
+	c.page, c.at, c.limit, c.count = page, page+pageHeader, uint32(b.used), 0
+}
+
+func (b *Buffer) closePage(c *chain, next uint32) {
+	header := b.area[c.page:]
+	le.PutUint32(header, c.at)
+	le.PutUint32(header[4:], c.count)
+	le.PutUint32(header[8:], next)
+}
+
+// SetOrder ends the run, and gives the records from now on a place in the
+// order in which reducers get them.
+func (b *Buffer) SetOrder(order int) error {
+	err := b.Flush()
+	b.order = order
+	return err
+}
+
+// Flush writes what has been gathered.
+func (b *Buffer) Flush() error {
+	slices.Sort(b.touched)
+	for _, bucket := range b.touched {
+		if err := b.writeChain(bucket); err != nil {
+			return err
+		}
+	}
+	b.touched, b.used = b.touched[:0], 0
+	return nil
+}
+
+func (b *Buffer) writeChain(bucket int) error {
+	c := &b.chains[bucket]
+	b.closePage(c, 0)
+	for page := c.first; ; page = le.Uint32(b.area[page+8:]) {
+		end, count := le.Uint32(b.area[page:]), le.Uint32(b.area[page+4:])
+		if err := b.writer.Append(bucket, b.order, b.area[page+pageHeader:end], int(count)); err != nil {
+			return err
+		}
+		if page == c.page {
+			*c = chain{}
+			return nil
+		}
+	}
+}

@@ -1,0 +1,86 @@
+// Package partition owns the way from a key to its bucket, by hash or by
+// sampled bounds, and the buffer that gathers buckets into runs.
+package partition
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"sort"
+
+	"github.com/zeebo/xxh3"
+)
+
+// Func returns an encoded key's bucket.
+type Func func(key []byte) int
+
+// ByHash spreads keys evenly. Every process must agree on it, so it changes
+// only with the version of the shuffle format.
+func ByHash(buckets int) Func {
+	return func(key []byte) int {
+		bucket, _ := bits.Mul64(xxh3.Hash(key), uint64(buckets))
+		return int(bucket)
+	}
+}
+
+// ByRange sends a key to the bucket numbered by how many of the sorted bounds
+// are less than or equal to it.
+func ByRange(bounds [][]byte) Func {
+	if len(bounds) == 0 {
+		return func([]byte) int { return 0 }
+	}
+	r := &ranges{bounds: bounds, shared: bounds[0][:commonPrefix(bounds[0], bounds[len(bounds)-1])]}
+	r.heads = make([]uint64, 1<<bits.Len(uint(len(bounds))))
+	for i := range r.heads {
+		r.heads[i] = math.MaxUint64
+		if i < len(bounds) {
+			r.heads[i] = head(bounds[i][len(r.shared):])
+		}
+	}
+	return r.bucket
+}
+
+type ranges struct {
+	bounds [][]byte
+	shared []byte   // what all bounds start with
+	heads  []uint64 // their next eight bytes, padded to a power of two
+}
+
+func (r *ranges) bucket(key []byte) int {
+	if len(r.shared) > 0 && !bytes.HasPrefix(key, r.shared) {
+		if bytes.Compare(key, r.shared) < 0 {
+			return 0
+		}
+		return len(r.bounds)
+	}
+	// A binary search without branches, which random keys would mispredict.
+	heads, h, below := r.heads, head(key[len(r.shared):]), 0
+	for step := len(heads) / 2; step > 0; step /= 2 {
+		_, less := bits.Sub64(heads[below+step-1], h, 0)
+		below += step & -int(less)
+	}
+	if heads[below] != h {
+		return below
+	}
+	rest := r.bounds[below:]
+	return below + sort.Search(len(rest), func(i int) bool { return bytes.Compare(rest[i], key) > 0 })
+}
+
+// head returns a key's first eight bytes, padded with zeros.
+func head(key []byte) (h uint64) {
+	if len(key) >= 8 {
+		return binary.BigEndian.Uint64(key)
+	}
+	for i, b := range key {
+		h |= uint64(b) << (56 - 8*i)
+	}
+	return h
+}
+
+func commonPrefix(a, b []byte) (n int) {
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
+}

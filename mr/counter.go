@@ -1,0 +1,47 @@
+package mr
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/mrmesh/mrnode/internal/engine/flow"
+	"github.com/mrmesh/mrnode/internal/plan"
+)
+
+const maxCounterName = 100
+
+var builtinCounters = []string{
+	plan.MapInputRecords, plan.MapInputBytes, plan.MapOutputRecords,
+	plan.ReduceInputGroups, plan.ReduceOutputRecords, plan.OutputBytes,
+	plan.ShuffleBytes, plan.ShuffleRemoteBytes, plan.SpilledBytes,
+}
+
+// Counter is a number that is summed over the job's tasks and reported with its
+// result. Each task counts once, however often it runs.
+type Counter struct{ n *int64 }
+
+// Add adds n to the counter. It must be called on the step's own goroutine.
+func (c Counter) Add(n int64) { *c.n += n }
+
+// Counter returns the counter of that name. Steps may call it too, for names
+// that depend on the data, but keeping the result is faster. A job can have
+// 1,000 counters, with printable names of up to 100 bytes.
+func (j *Job) Counter(name string) Counter {
+	if n := j.counters[name]; n != nil {
+		return Counter{n}
+	}
+	unprintable := func(r rune) bool { return !unicode.IsPrint(r) }
+	switch {
+	case name == "" || len(name) > maxCounterName || !utf8.ValidString(name) || strings.ContainsFunc(name, unprintable):
+		j.failf("counter name %s must be 1 to %d bytes of printable text", flow.Quote(name), maxCounterName)
+	case slices.Contains(builtinCounters, name):
+		j.failf("counter name %q is taken by a built-in counter", name)
+	case len(j.counters) == plan.MaxCounters:
+		j.failf("counter %q is one more than the limit of %d", name, plan.MaxCounters)
+	}
+	n := new(int64)
+	j.counters[strings.Clone(name)] = n
+	return Counter{n}
+}

@@ -1,0 +1,129 @@
+package mr
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"iter"
+	"math/bits"
+	"strconv"
+	"strings"
+
+	"github.com/mrmesh/mrnode/internal/engine/flow"
+	"github.com/mrmesh/mrnode/internal/engine/memory"
+)
+
+// Words yields the pieces of text between ASCII white space. It is several times
+// as fast as [strings.FieldsSeq], which also splits at Unicode spaces.
+func Words(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		start := -1 // of a word that began in an earlier block
+		for block := 0; block <= len(text); block += 64 {
+			starts, ends := wordEdges(text, block, start >= 0)
+			for ; ends != 0; ends &= ends - 1 {
+				if start < 0 {
+					start = block + bits.TrailingZeros64(starts)
+					starts &= starts - 1
+				}
+				if !yield(text[start : block+bits.TrailingZeros64(ends)]) {
+					return
+				}
+				start = -1
+			}
+			if starts != 0 {
+				start = block + bits.TrailingZeros64(starts)
+			}
+		}
+	}
+}
+
+// wordEdges marks where words start and end in the 64 bytes from block. Testing
+// byte by byte would mispredict a branch for nearly every word.
+func wordEdges(text string, block int, inWord bool) (starts, ends uint64) {
+	b := memory.Bytes(text)
+	size := min(len(b)-block, 64)
+	var letters uint64
+	at := 0
+	for ; at+8 <= size; at += 8 {
+		letters |= nonSpaces(binary.LittleEndian.Uint64(b[block+at:])) << (at & 63)
+	}
+	if left := size - at; left > 0 && len(b) >= 8 {
+		letters |= nonSpaces(binary.LittleEndian.Uint64(b[len(b)-8:])) >> (8 - left) << at
+	} else if left > 0 {
+		padded := [8]byte{' ', ' ', ' ', ' ', ' ', ' ', ' ', ' '}
+		copy(padded[:], b)
+		letters = nonSpaces(binary.LittleEndian.Uint64(padded[:]))
+	}
+	afterLetter := letters << 1
+	if inWord {
+		afterLetter |= 1
+	}
+	return letters &^ afterLetter, afterLetter &^ letters
+}
+
+// nonSpaces returns a bit for each of eight bytes that is not ASCII white space.
+func nonSpaces(x uint64) uint64 {
+	const each = 0x0101010101010101
+	// In the top bit of each byte.
+	ascii := x & (0x7f * each)
+	notBlank := (ascii ^ ' '*each) + 0x7f*each
+	control := (ascii + (0x80-'\t')*each) &^ (ascii + (0x7f-'\r')*each)
+	return ((notBlank&^control | x) & (0x80 * each)) * 0x0002040810204081 >> 56
+}
+
+// Fields sets the strings to the first fields of a line, skipping those whose
+// pointer is nil. It knows nothing of quotes. Too few fields are an error, and
+// further ones are ignored.
+//
+//	var ip, cents string
+//	err := mr.Fields(line, ',', &ip, nil, nil, &cents)
+func Fields(line string, separator byte, fields ...*string) error {
+	rest := line
+	for i, field := range fields {
+		end := strings.IndexByte(rest, separator)
+		if end < 0 && i+1 < len(fields) {
+			return fmt.Errorf("want %d fields parted by %q, but %s has %d", len(fields), separator, flow.Quote(line), i+1)
+		}
+		text := rest
+		if end >= 0 {
+			text, rest = rest[:end], rest[end+1:]
+		}
+		if field != nil {
+			*field = text
+		}
+	}
+	return nil
+}
+
+// Int parses a decimal integer with an optional sign. Spaces around it, as in
+// fixed-width columns, are ignored.
+func Int(text string) (int, error) {
+	const safeDigits = strconv.IntSize * 9 / 32
+	if len(text) == 0 || len(text) > safeDigits {
+		return unusualInt(text)
+	}
+	digits, sign := text, 1
+	if c := text[0]; (c-'+')&^2 == 0 && len(text) > 1 {
+		digits, sign = text[1:], ','-int(c) // the comma lies between the two signs
+	}
+	n := 0
+	for i := range len(digits) {
+		digit := digits[i] - '0'
+		if digit > 9 {
+			return unusualInt(text)
+		}
+		n = n*10 + int(digit)
+	}
+	return sign * n, nil
+}
+
+func unusualInt(text string) (int, error) {
+	n, err := strconv.Atoi(strings.Trim(text, " "))
+	switch {
+	case errors.Is(err, strconv.ErrRange):
+		return 0, fmt.Errorf("%s is too large for an int", flow.Quote(text))
+	case err != nil:
+		return 0, fmt.Errorf("%s is not an integer", flow.Quote(text))
+	}
+	return n, nil
+}
