@@ -1,12 +1,19 @@
 package api
 
+import "github.com/mrmesh/mrnode/internal/ledger"
+
 // Any node answers these itself, with or without a leader.
 const (
 	// Peers is the cheap first call of a client, which learns from it where else to turn.
 	Peers Route[struct{}, []Address] = "/v1/peers"
 	// Status describes the mesh.
 	Status Route[struct{}, MeshStatus] = "/v1/status"
+	// Fingerprint describes the node's copy of the replicated state.
+	Fingerprint Route[struct{}, ledger.Check] = "/v1/fingerprint"
 )
+
+// LeaderStatus is the mesh as the log has it.
+const LeaderStatus Route[struct{}, MeshStatus] = LeaderPrefix + "status"
 
 // Address says where a live node listens.
 type Address struct{ Node, Name, Addr string }
@@ -15,6 +22,8 @@ type Address struct{ Node, Name, Addr string }
 type MeshStatus struct {
 	// Leader is a node's name, or empty when there is none.
 	Leader string `json:"leader"`
+	// Term counts elections.
+	Term uint64 `json:"term"`
 	// Paused says why no work goes on, and is empty when it does.
 	Paused string `json:"paused,omitempty"`
 	// Settled says that every live node takes work and the voters are as they should be.
@@ -23,12 +32,18 @@ type MeshStatus struct {
 	Blocks  BlockHealth  `json:"blocks"`
 }
 
+// The states of a node.
+const (
+	Alive = "alive"
+	Dead  = "dead"
+)
+
 // NodeStatus describes one node.
 type NodeStatus struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	Addr string `json:"addr"`
-	// State is "alive" or "dead".
+	// State is Alive or Dead.
 	State    string `json:"state"`
 	Voter    bool   `json:"voter"`
 	Zone     string `json:"zone,omitempty"`

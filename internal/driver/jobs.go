@@ -12,8 +12,8 @@ import (
 // registerPatience is how long a submission waits for a first node to run it.
 const registerPatience = time.Second
 
-// Submit adds a job. Repeating it with the same ID does nothing.
-func (d *Driver) Submit(ctx context.Context, submit tracker.Submit) error {
+// Submit adds a job, once for each request ID.
+func (d *Driver) Submit(ctx context.Context, request string, submit tracker.Submit) error {
 	err := submit.Spec.Check()
 	if err != nil {
 		return err
@@ -27,7 +27,8 @@ func (d *Driver) Submit(ctx context.Context, submit tracker.Submit) error {
 	if err != nil {
 		return err
 	}
-	return d.Command(ctx, tracker.Command{Submit: &submit})
+	_, err = d.Commit(ctx, ledger.Entry{Request: request, Jobs: []tracker.Command{{Submit: &submit}}})
+	return err
 }
 
 // Command commits one of the tracker's commands.

@@ -120,7 +120,7 @@ func startMeshOfOne(ctx context.Context, node tracker.Node, files executor.Files
 
 // run returns the ended job, and the attempts whose parts are its output.
 func (m *meshOfOne) run(ctx context.Context, submit tracker.Submit, console *jobcli.Console) (info tracker.JobInfo, winners []tracker.AttemptID, err error) {
-	err = m.driver.Submit(ctx, submit)
+	err = m.driver.Submit(ctx, "", submit)
 	for err == nil && !info.State.Ended() {
 		if info, err = m.driver.Watch(ctx, submit.Spec.ID, watchInterval); err == nil {
 			err = ctx.Err()

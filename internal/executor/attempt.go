@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/mrmesh/mrnode/internal/catalog"
@@ -101,11 +100,7 @@ func (e *Executor) work(ctx context.Context, a *tracker.Assignment, order *worke
 	reply := w.Run(ctx, order, worker.Host{
 		Log: log, Timeout: a.Timeout,
 		ReadBlock: func(ctx context.Context, id catalog.BlockID, offset, length int64, w io.Writer) error {
-			at := slices.IndexFunc(a.Blocks, func(block catalog.Block) bool { return block.ID == id })
-			if at < 0 {
-				return fmt.Errorf("block %v is not part of the task's input", id)
-			}
-			return e.site.ReadBlock(ctx, a.Blocks[at], offset, length, w)
+			return e.site.ReadBlock(ctx, a.Block(id), offset, length, w)
 		},
 	})
 	tail := log.Finish()

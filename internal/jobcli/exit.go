@@ -24,6 +24,11 @@ const (
 // Usagef returns an error that exits with ExitUsage.
 func Usagef(format string, args ...any) error { return wire.Errorf(wire.Invalid, format, args...) }
 
+// StrayArgument explains what is usually a glob that the shell has expanded.
+func StrayArgument(arg string) error {
+	return Usagef("unexpected argument %q; each input needs its own -i, and a glob needs quotes", arg)
+}
+
 // ErrInterrupted is the cause of a context that Ctrl-C has ended.
 var ErrInterrupted = errors.New("interrupted")
 

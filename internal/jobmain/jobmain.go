@@ -39,7 +39,7 @@ func runByHand(ctx context.Context, name string, program engine.Program) error {
 	case err != nil:
 		return jobcli.Usagef("%v", err)
 	case flags.NArg() > 0:
-		return jobcli.Usagef("unexpected argument %q; each input needs its own -i, and a glob needs quotes", flags.Arg(0))
+		return jobcli.StrayArgument(flags.Arg(0))
 	}
 	console := &jobcli.Console{Stdout: os.Stdout, Stderr: os.Stderr, JSON: options.JSON}
 	if options.Slots == 1 {

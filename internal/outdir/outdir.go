@@ -12,8 +12,8 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/disk"
-	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
@@ -30,8 +30,8 @@ func Check(dir string, overwrite bool) error {
 	case !overwrite:
 		return wire.Errorf(wire.Exists, "output folder %s already exists; choose another, or pass --overwrite to replace an earlier job's output", dir)
 	}
-	if _, err := os.Lstat(filepath.Join(dir, tracker.SuccessFile)); err != nil {
-		return wire.Errorf(wire.Exists, "%s already exists and is not a job's output (it has no %s), so --overwrite leaves it alone", dir, tracker.SuccessFile)
+	if _, err := os.Lstat(filepath.Join(dir, catalog.SuccessMarker)); err != nil {
+		return wire.Errorf(wire.Exists, "%s already exists and is not a job's output (it has no %s), so --overwrite leaves it alone", dir, catalog.SuccessMarker)
 	}
 	return nil
 }
@@ -113,7 +113,7 @@ func sweep(parent string) {
 // Publish marks Parts, whose files must be synced, as whole and gives it its name.
 func (s *Staging) Publish() error {
 	dir := filepath.Clean(s.dir)
-	if err := os.WriteFile(filepath.Join(s.Parts, tracker.SuccessFile), nil, 0o666); err != nil {
+	if err := os.WriteFile(filepath.Join(s.Parts, catalog.SuccessMarker), nil, 0o666); err != nil {
 		return err
 	}
 	if err := errors.Join(disk.SyncDir(s.Parts), os.MkdirAll(filepath.Dir(dir), 0o777)); err != nil {

@@ -18,9 +18,6 @@ const (
 	keptPrograms  = 16
 )
 
-// SuccessFile is the empty file that marks a folder as a job's whole output.
-const SuccessFile = "_SUCCESS"
-
 // PartName returns the name of a task's file in the output folder.
 func PartName(task int) string { return fmt.Sprintf("part-%05d", task) }
 
@@ -29,8 +26,7 @@ func inputHold(job string) string { return "input/" + job }
 // ResultHold names a job's unnamed output in the catalog.
 func ResultHold(job string) string { return "result/" + job }
 
-// ProgramHold names a stored program in the catalog.
-func ProgramHold(hash string) string { return "program/" + hash }
+func programHold(hash string) string { return "program/" + hash }
 
 func (c change) submit(cmd *Submit) error {
 	if c.jobs[cmd.Spec.ID] != nil {
@@ -65,7 +61,7 @@ func (c change) submit(cmd *Submit) error {
 func (c change) programFiles(cmd *Submit) ([]catalog.File, error) {
 	var programs []catalog.File
 	for _, hash := range slices.Sorted(maps.Values(cmd.Spec.Program.Hashes)) {
-		stored, _ := c.files.Held(ProgramHold(hash))
+		stored, _ := c.files.Held(programHold(hash))
 		candidates := slices.Concat(cmd.Programs, stored)
 		at := slices.IndexFunc(candidates, func(file catalog.File) bool { return file.Path == hash })
 		if at < 0 {
@@ -98,14 +94,14 @@ func (c change) pin(cmd *Submit, programs []catalog.File) error {
 // keepPrograms lets the next job with the same code skip the upload.
 func (c change) keepPrograms(programs []catalog.File) {
 	for _, program := range programs {
-		c.files.Release(ProgramHold(program.Path))
+		c.files.Release(programHold(program.Path))
 		c.Programs = without(c.Programs, program.Path)
-		if c.files.Hold(ProgramHold(program.Path), nil, []catalog.File{program}) == nil {
+		if c.files.Hold(programHold(program.Path), nil, []catalog.File{program}) == nil {
 			c.Programs = append(c.Programs, program.Path)
 		}
 	}
 	for ; len(c.Programs) > keptPrograms; c.Programs = c.Programs[1:] {
-		c.files.Release(ProgramHold(c.Programs[0]))
+		c.files.Release(programHold(c.Programs[0]))
 	}
 }
 
@@ -170,7 +166,7 @@ func (c change) nameOutput(job *Job) error {
 		parts = append(parts, catalog.File{Path: PartName(i), Size: part.Size, Extents: part.Extents})
 	}
 	if job.Output != "" {
-		return c.files.Publish(job.Output, blocks, append(parts, catalog.File{Path: SuccessFile}), c.now)
+		return c.files.Publish(job.Output, blocks, append(parts, catalog.File{Path: catalog.SuccessMarker}), c.now)
 	}
 	err := c.files.Hold(ResultHold(job.ID), blocks, parts)
 	job.Uncollected = err == nil
@@ -220,4 +216,10 @@ func (c change) pruneHistory(justEnded *Job) {
 			}
 		}
 	}
+}
+
+// HasProgram reports whether a program is stored with a live copy of every block.
+func (s *State) HasProgram(hash string, files *catalog.Catalog) bool {
+	program, stored := files.Held(programHold(hash))
+	return stored && s.reachable(&Part{Blocks: files.BlocksOf(program)})
 }

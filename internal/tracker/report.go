@@ -97,6 +97,16 @@ type Assignment struct {
 	Replicas   int
 }
 
+// Block locates one of the attempt's blocks. An unknown one is on no node.
+func (a *Assignment) Block(id catalog.BlockID) catalog.Block {
+	for _, block := range a.Blocks {
+		if block.ID == id {
+			return block
+		}
+	}
+	return catalog.Block{ID: id}
+}
+
 // Window is the stretch of a file that reading a split may touch.
 type Window struct {
 	// Offset is where in the file the first extent starts.

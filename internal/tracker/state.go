@@ -153,3 +153,6 @@ func (s *State) activeJob(id string) *Job {
 	}
 	return nil
 }
+
+// Idle reports whether every job has ended.
+func (s *State) Idle() bool { return len(s.active) == 0 }

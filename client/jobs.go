@@ -1,0 +1,77 @@
+package client
+
+import (
+	"context"
+	"io"
+
+	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/tracker"
+)
+
+// JobInfo describes a job.
+type JobInfo = tracker.JobInfo
+
+// Status describes the mesh.
+func (c *Client) Status(ctx context.Context) (api.MeshStatus, error) {
+	return api.Status.Call(ctx, c, struct{}{})
+}
+
+// Jobs lists the jobs, oldest first, without their counters and attempts.
+func (c *Client) Jobs(ctx context.Context) ([]JobInfo, error) {
+	return api.ListJobs.Call(ctx, c, struct{}{})
+}
+
+// Job describes the job whose ID starts with id.
+func (c *Client) Job(ctx context.Context, id string) (JobInfo, error) {
+	return api.ShowJob.Call(ctx, c, id)
+}
+
+// Cancel stops a job. Nothing of its output appears.
+func (c *Client) Cancel(ctx context.Context, id string) error {
+	_, err := api.CancelJob.Call(ctx, c, id)
+	return err
+}
+
+// Wait returns once a job has ended, however it ended, and calls progress a few
+// times a second until then. It waits through elections and the loss of a
+// majority, for as long as some peer answers.
+func (c *Client) Wait(ctx context.Context, id string, progress func(JobInfo)) (JobInfo, error) {
+	caller := c.tireless()
+	for {
+		info, err := api.WatchJob.Call(ctx, caller, id)
+		if err != nil || info.State.Ended() {
+			return info, err
+		}
+		id = info.ID
+		progress(info)
+	}
+}
+
+// PrintResult writes the parts of a job that has no output folder in the mesh to w.
+func (c *Client) PrintResult(ctx context.Context, id string, w io.Writer) error {
+	source, err := c.locateResult(ctx, id)
+	if err != nil {
+		return err
+	}
+	return c.stream(ctx, source, w)
+}
+
+// SaveResult writes the same parts into the local folder dir, and syncs them.
+func (c *Client) SaveResult(ctx context.Context, id, dir string) error {
+	source, err := c.locateResult(ctx, id)
+	if err != nil {
+		return err
+	}
+	return c.download(ctx, source, dir)
+}
+
+// DropResult deletes those parts from the mesh, which would otherwise keep them for a day.
+func (c *Client) DropResult(ctx context.Context, id string) error {
+	_, err := api.CollectResult.Call(ctx, c, id)
+	return err
+}
+
+func (c *Client) locateResult(ctx context.Context, id string) (located, error) {
+	result, err := api.LocateResult.Call(ctx, c.tireless(), id)
+	return located{files: result.Parts, blocks: result.Blocks, nodes: result.Nodes}, err
+}

@@ -1,0 +1,95 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mrmesh/mrnode/client"
+	"github.com/mrmesh/mrnode/internal/devmesh"
+	"github.com/mrmesh/mrnode/internal/machine"
+	"github.com/mrmesh/mrnode/internal/plan"
+	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/transfer"
+)
+
+// localMesh describes a mesh of processes that share this machine.
+type localMesh struct {
+	devmesh.Config
+	// slots is for each node, and memory for all together.
+	slots  int
+	memory term.Size
+}
+
+func (m localMesh) start(ctx context.Context) (*devmesh.Mesh, error) {
+	if m.Nodes < 1 || m.Nodes > devmesh.MaxNodes {
+		return nil, usageErrorf("--nodes must be between 1 and %d", devmesh.MaxNodes)
+	}
+	var err error
+	if m.Executable, err = os.Executable(); err != nil {
+		return nil, err
+	}
+	slots := cmp.Or(m.slots, (machine.Slots()+m.Nodes-1)/m.Nodes)
+	memory := max(cmp.Or(int64(m.memory), machine.Memory())/int64(m.Nodes), plan.MinTaskMemory)
+	m.Args = []string{"--slots", strconv.Itoa(slots), "--memory", strconv.FormatInt(memory, 10), "--repair-after", "5s"}
+	return devmesh.Start(ctx, m.Config)
+}
+
+func dialLocal(ctx context.Context, mesh *devmesh.Mesh) (*client.Client, error) {
+	token, err := transfer.ParseToken(mesh.Token())
+	if err != nil {
+		return nil, err
+	}
+	return client.Dial(ctx, client.Config{Peers: mesh.Peers(), Token: token})
+}
+
+func newDevCommand() *cobra.Command {
+	var config localMesh
+	cmd := &cobra.Command{
+		Use:   "dev",
+		Short: "Run a mesh on this machine until Ctrl-C",
+		Long: `Run a mesh of real node processes on this machine until Ctrl-C.
+
+It prints two variables that point other commands at the mesh, and the process
+ID of each node, so that you can kill one and watch a job go on.`,
+		Example: "  mrnode dev --nodes 3",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			mesh, err := config.start(cmd.Context())
+			if err != nil {
+				return err
+			}
+			table := newTable(cmd.ErrOrStderr())
+			fmt.Fprintln(table, "NODE\tADDRESS\tPID\tDATA")
+			for _, n := range mesh.Nodes() {
+				fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", n.Name, n.Addr(), n.Pid(), term.Safe(n.DataDir))
+			}
+			fmt.Fprintln(table, "\nThe mesh is ready; Ctrl-C stops it. To use it from another terminal:")
+			_ = table.Flush() // the mesh is of use without it
+			fmt.Fprintf(cmd.OutOrStdout(), "export MRNODE_PEER=%s\nexport MRNODE_TOKEN_FILE=%s\n", strings.Join(mesh.Peers(), ","), shellWord(mesh.TokenFile()))
+			<-cmd.Context().Done()
+			return mesh.Close()
+		},
+	}
+	flags := cmd.Flags()
+	flags.IntVar(&config.Nodes, "nodes", 3, "how many nodes")
+	flags.StringVar(&config.Dir, "data", "", "keep the nodes' data in `DIR` (default: a temporary folder)")
+	flags.IntVar(&config.FirstPort, "port", 0, "listen on consecutive ports from this one (default: any free ones)")
+	flags.IntVar(&config.slots, "slots", 0, "tasks to run at once on each node (default: a share of the cores)")
+	flags.Var(&config.memory, "memory", "memory for the tasks of all nodes together (default: half of the machine's)")
+	return cmd
+}
+
+// shellWord quotes text, if need be, so that a shell takes it as one word.
+func shellWord(text string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
+	if text != "" && strings.Trim(text, plain) == "" {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}

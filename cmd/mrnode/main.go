@@ -1,0 +1,74 @@
+// Command mrnode is MapReduce with no master to set up: a node of a mesh, its
+// client, and a way to run jobs without either. This package owns the commands,
+// their flags and what they print.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mrmesh/mrnode/client"
+	"github.com/mrmesh/mrnode/examples/builtin"
+	"github.com/mrmesh/mrnode/internal/jobcli"
+	"github.com/mrmesh/mrnode/internal/worker"
+	"github.com/mrmesh/mrnode/mr"
+	"github.com/mrmesh/mrnode/node"
+	"github.com/mrmesh/mrnode/transfer"
+)
+
+func main() {
+	if name, invoked := worker.Invoked(); invoked {
+		define, known := builtin.Jobs[name]
+		if !known {
+			fmt.Fprintf(os.Stderr, "this node's mrnode has no built-in job %q\n", name)
+			os.Exit(jobcli.ExitFailed)
+		}
+		mr.Main(name, define)
+	}
+	ctx := jobcli.Interruptible()
+	root, accepted := newRootCommand()
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !*accepted {
+		err = usageErrorf("%v\nSee '%s --help'.", err, cmd.CommandPath())
+	}
+	code := jobcli.Exit(ctx, os.Stderr, "mrnode", err)
+	if code != 0 && code != jobcli.ExitInterrupted && isNoMesh(err) {
+		code = jobcli.ExitNoMesh
+	}
+	os.Exit(code)
+}
+
+// newRootCommand also returns whether cobra has accepted the command line, since
+// its errors about one are of no particular type.
+func newRootCommand() (*cobra.Command, *bool) {
+	accepted := new(bool)
+	root := &cobra.Command{
+		Use:   "mrnode",
+		Short: "MapReduce with no master to set up",
+		Example: `  mrnode run wordcount -i notes.txt
+  mrnode run maxtemp -i weather.txt --nodes 3
+  mrnode start`,
+		SilenceErrors: true, SilenceUsage: true,
+		PersistentPreRun: func(*cobra.Command, []string) { *accepted = true },
+	}
+	for _, cmd := range []*cobra.Command{newRunCommand(), newJobCommand(), newFSCommand(), newStatusCommand()} {
+		addMeshFlags(cmd)
+		root.AddCommand(cmd)
+	}
+	root.AddCommand(newStartCommand(), newDevCommand(), newNewCommand())
+	return root, accepted
+}
+
+func isNoMesh(err error) bool {
+	_, badToken := errors.AsType[tokenError](err)
+	return badToken || errors.Is(err, client.ErrNoMesh) || errors.Is(err, node.ErrNoMesh) || errors.Is(err, transfer.ErrRefused)
+}
+
+func usageErrorf(format string, args ...any) error { return jobcli.Usagef(format, args...) }
+
+func printJSON(cmd *cobra.Command, value any) error {
+	return jobcli.PrintJSON(cmd.OutOrStdout(), value)
+}

@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mrmesh/mrnode/client"
+	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/embedded"
+	"github.com/mrmesh/mrnode/internal/jobcli"
+)
+
+// runFlags are the flags of a job, with those that need a mesh.
+type runFlags struct {
+	jobcli.Options
+	replicas, nodes int
+	detach          bool
+}
+
+func (f *runFlags) register(cmd *cobra.Command) {
+	f.Register(cmd.Flags())
+	cmd.Flags().IntVar(&f.replicas, "replicas", catalog.DefaultReplicas, "copies of the output, and of uploaded input, on a mesh")
+}
+
+func oneJob(_ *cobra.Command, args []string) error {
+	switch {
+	case len(args) == 0:
+		return usageErrorf("name a job: a built-in (%s), a Go package folder or a built job program", builtinNames())
+	case len(args) > 1:
+		return jobcli.StrayArgument(args[1])
+	}
+	return nil
+}
+
+func newRunCommand() *cobra.Command {
+	var f runFlags
+	cmd := &cobra.Command{
+		Use:   "run JOB -i PATH [-o DIR]",
+		Short: "Run a job",
+		Long: `Run a job. JOB is a built-in (` + builtinNames() + `), a Go package
+folder or a built job program.
+
+A path is local unless it starts with "mesh:". The job runs on a mesh when it is
+given a peer or a mesh: path, and local files are then uploaded and downloaded.
+With --nodes it runs on a throwaway mesh, and otherwise embedded, on this machine.
+
+Ctrl-C cancels the job. On a mesh, a client that is killed leaves it running.`,
+		Example: `  mrnode run wordcount -i 'notes/**/*.txt'
+  mrnode run grep -p pattern='^ERROR' -i logs -o errors
+  mrnode run ./myjob -i mesh:/data -o mesh:/results/today`,
+		Args: oneJob,
+		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+	}
+	f.register(cmd)
+	cmd.Flags().IntVar(&f.nodes, "nodes", 0, "run on a throwaway mesh of this many node processes")
+	cmd.Flags().BoolVar(&f.detach, "detach", false, "print the job's ID and leave it running (needs a mesh: output)")
+	return cmd
+}
+
+func (f *runFlags) hasPath(is func(string) bool) bool {
+	return is(f.Output) || slices.ContainsFunc(f.Inputs, is)
+}
+
+// check refuses bad usage before anything is built or started.
+func (f *runFlags) check(cmd *cobra.Command) error {
+	throwaway := f.nodes != 0 || cmd.Flags().Changed("nodes")
+	switch _, err := f.Spec(); {
+	case err != nil:
+		return err
+	case f.replicas < 1 || f.replicas > catalog.MaxReplicas:
+		return usageErrorf("--replicas must be between 1 and %d", catalog.MaxReplicas)
+	case f.hasPath(func(path string) bool { return strings.Contains(path, "://") && !client.IsMeshPath(path) }):
+		return usageErrorf("a path must be local or start with %s; URLs are not supported", client.MeshPrefix)
+	case throwaway && (f.hasPath(client.IsMeshPath) || cmd.Flags().Changed("peer")):
+		return usageErrorf("a throwaway mesh (--nodes) takes local paths only, and no --peer")
+	case f.detach && !client.IsMeshPath(f.Output):
+		return usageErrorf("--detach needs an output in the mesh, such as -o mesh:/results")
+	}
+	return nil
+}
+
+func (f *runFlags) run(cmd *cobra.Command, job string) error {
+	if err := f.check(cmd); err != nil {
+		return err
+	}
+	ctx := cmd.Context()
+	program, err := loadProgram(ctx, job)
+	if err != nil {
+		return err
+	}
+	console := &jobcli.Console{Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(), JSON: f.JSON}
+	run := &meshRun{flags: f, program: program, console: console}
+	switch {
+	case cmd.Flags().Changed("nodes"):
+		mesh, err := f.throwawayMesh().start(ctx)
+		if err != nil {
+			return err
+		}
+		defer mesh.Close()
+		run.throwaway, run.dial = true, func(ctx context.Context) (*client.Client, error) { return dialLocal(ctx, mesh) }
+	case givenPeers(cmd) != "" || f.hasPath(client.IsMeshPath):
+		run.dial = func(context.Context) (*client.Client, error) { return connect(cmd) }
+	default:
+		return embedded.Run(ctx, &f.Options, program.local.Start, console)
+	}
+	_, err = run.run(ctx)
+	return err
+}
+
+func (f *runFlags) throwawayMesh() localMesh {
+	mesh := localMesh{slots: f.Slots, memory: f.Memory}
+	mesh.Nodes = f.nodes
+	return mesh
+}

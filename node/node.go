@@ -1,0 +1,259 @@
+// Package node owns one peer of a mesh: it wires the parts together, serves the
+// API, and runs the driver while it is the leader.
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mrmesh/mrnode/consensus"
+	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/driver"
+	"github.com/mrmesh/mrnode/internal/machine"
+	"github.com/mrmesh/mrnode/internal/tracker"
+	"github.com/mrmesh/mrnode/membership"
+	"github.com/mrmesh/mrnode/node/blocks"
+	"github.com/mrmesh/mrnode/node/runner"
+	"github.com/mrmesh/mrnode/transfer"
+)
+
+// The defaults of Settings.
+const (
+	DefaultListen      = "127.0.0.1:7700"
+	DefaultRepairAfter = 10 * time.Minute
+)
+
+// Config says how to start a node.
+type Config struct {
+	DataDir string
+	Settings
+	// Token replaces the one in the data directory. FirstToken serves only if
+	// there is none, so that a token meant for another mesh does no harm.
+	Token, FirstToken *transfer.Token
+	Logger            *slog.Logger
+}
+
+// Node is a running peer.
+type Node struct {
+	// Restarted says that the node had been in the mesh before this start.
+	Restarted bool
+	// Founded says that this start made a new mesh.
+	Founded bool
+
+	self     tracker.Node
+	logger   *slog.Logger
+	endpoint *transfer.Endpoint
+	members  *membership.Mesh
+	log      *consensus.Log
+	replica  *driver.Replica
+	blocks   *blocks.Store
+	runner   *runner.Runner
+
+	// leading is nil unless this node is the leader.
+	leading atomic.Pointer[leadership]
+	// answering is the leader that answered the last call, if one did.
+	answering  atomic.Value
+	registered chan struct{}
+	register   sync.Once
+
+	stop    context.CancelFunc
+	running sync.WaitGroup
+	closers []func() error
+}
+
+// Start founds a mesh, joins one or takes up its old place. ctx bounds only the start.
+func Start(ctx context.Context, config Config) (_ *Node, err error) {
+	dir, err := openDataDir(config.DataDir)
+	if err != nil {
+		return nil, err
+	}
+	running, stop := context.WithCancel(context.Background())
+	n := &Node{logger: config.Logger, registered: make(chan struct{}), stop: stop, closers: []func() error{dir.lock.Close}}
+	defer func() {
+		if err != nil {
+			_ = n.Close() // err is the cause
+		}
+	}()
+	id, token, err := n.identify(ctx, config, dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := n.listen(&id, token); err != nil {
+		return nil, err
+	}
+	if err := n.open(dir, id, token); err != nil {
+		return nil, err
+	}
+	n.endpoint.Serve(n.routes())
+	if !n.Restarted && len(id.Settings.Join) > 0 {
+		if err := n.members.Join(ctx, id.Settings.Join); err != nil {
+			return nil, fmt.Errorf("cannot join: %w", err)
+		}
+	}
+	n.running.Go(func() { n.leadWhenElected(running) })
+	n.running.Go(func() { n.runner.Run(running, n.report) })
+	n.running.Go(func() { n.blocks.Run(running) })
+	return n, nil
+}
+
+func (n *Node) identify(ctx context.Context, config Config, dir *dataDir) (id identity, token transfer.Token, err error) {
+	id, n.Restarted, err = dir.readIdentity()
+	switch {
+	case err != nil:
+	case !n.Restarted:
+		id, token, err = enrol(ctx, config, dir)
+		n.Founded = id.Founder
+	case config.Token != nil:
+		token = *config.Token
+	default:
+		token, err = ReadToken(dir.path(TokenFile))
+	}
+	id.Settings = config.or(id.Settings)
+	return id, token, err
+}
+
+func (n *Node) listen(id *identity, token transfer.Token) (err error) {
+	settings := &id.Settings
+	settings.Listen = cmp.Or(settings.Listen, DefaultListen)
+	n.endpoint, err = transfer.Listen(transfer.Config{
+		Addr: settings.Listen, Token: token, Identity: transfer.Identity{Mesh: id.Mesh, Node: id.Node},
+		ResetKey: [32]byte(id.ResetKey), Logger: n.logger,
+	})
+	if err != nil {
+		return err
+	}
+	n.closers = append(n.closers, n.endpoint.Close)
+	addr, err := advertised(*settings, n.endpoint.Addr())
+	if err != nil {
+		return err
+	}
+	if anyPort := settings.Listen[len(settings.Listen)-2:] == ":0"; anyPort {
+		settings.Listen = n.endpoint.Addr()
+	}
+	settings.Name = cmp.Or(settings.Name, defaultName(addr))
+	n.self = tracker.Node{
+		Node: catalog.Node{ID: id.Node, Name: settings.Name, Addr: addr, Zone: settings.Zone},
+		Boot: id.Boots + 1, Platform: machine.Platform,
+		Slots: cmp.Or(settings.Slots, machine.Slots()), Memory: cmp.Or(settings.Memory, machine.Memory()),
+	}
+	return nil
+}
+
+// open starts the parts that keep files. The identity is written before the log
+// is, so that no log is without one, and again after, to count the boot.
+func (n *Node) open(dir *dataDir, id identity, token transfer.Token) (err error) {
+	if !n.Restarted {
+		if err := errors.Join(dir.writeToken(token), dir.writeIdentity(id)); err != nil {
+			return err
+		}
+	}
+	self := n.self
+	n.members, err = membership.Start(membership.Config{
+		Endpoint: n.endpoint, Key: token.GossipKey(id.Mesh), Seeds: id.Settings.Join, PeersFile: dir.path(peersFile), Logger: n.logger,
+		Self: membership.Member{
+			ID: self.ID, Boot: strconv.FormatUint(self.Boot, 10), Name: self.Name, Addr: self.Addr, Zone: self.Zone,
+			Platform: self.Platform, Slots: self.Slots, Memory: self.Memory,
+		},
+	})
+	if err != nil {
+		return err
+	}
+	n.closers = append(n.closers, n.members.Close)
+	n.replica = driver.NewReplica(n.halt)
+	n.log, err = consensus.Open(consensus.Config{
+		Dir: dir.path(raftDir), ID: id.Node, Found: id.Founder && id.Boots == 0,
+		Endpoint: n.endpoint, Resolve: n.addrOf, Machine: n.replica, Logger: n.logger,
+	})
+	if err != nil {
+		return err
+	}
+	n.closers = append(n.closers, n.log.Close)
+	id.Boots = self.Boot
+	if err := errors.Join(dir.writeToken(token), dir.writeIdentity(id)); err != nil {
+		return err
+	}
+	dial := func(node string) api.Peer { return n.peer(node, transfer.Bulk) }
+	n.blocks, err = blocks.Open(blocks.Config{
+		Dir: dir.path(blocksDir), Self: id.Node, Leader: leaderCaller{n}, Nodes: n.gossipedNodes, Dial: dial,
+		RepairAfter: cmp.Or(id.Settings.RepairAfter, DefaultRepairAfter), Logger: n.logger,
+	})
+	if err != nil {
+		return err
+	}
+	name := func(node string) string { return api.NodeName(n.gossipedNodes(), node) }
+	n.runner, err = runner.Open(runner.Config{Dir: dir.root, Node: self, Blocks: n.blocks, Dial: dial, Name: name})
+	return err
+}
+
+func (n *Node) routes() http.Handler {
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST "+api.LeaderPrefix, n.serveLeaderRoute)
+	n.registerStatus(mux)
+	n.blocks.Register(mux)
+	n.runner.Register(mux)
+	return mux
+}
+
+// report is the executor.Leader of this node.
+func (n *Node) report(ctx context.Context, report *tracker.Report) (driver.Reply, error) {
+	reply, err := api.Sync.Call(ctx, leaderCaller{n}, report)
+	if err == nil && reply.Registered {
+		n.register.Do(func() { close(n.registered) })
+		n.blocks.Notice(reply.StoreVersion)
+	}
+	return reply, err
+}
+
+func (n *Node) halt(err error) {
+	n.logger.Error("stopping, because this node cannot follow the log", "cause", err)
+	os.Exit(1)
+}
+
+func (n *Node) addrOf(node string) (string, bool) {
+	member, known := n.members.Lookup(node)
+	return member.Addr, known
+}
+
+func (n *Node) peer(node string, lane transfer.Lane) api.Peer {
+	addr, _ := n.addrOf(node) // without one the dial fails
+	return api.Peer{Transport: n.endpoint.Transport(transfer.Peer{Node: node, Addr: addr}, lane)}
+}
+
+func (n *Node) gossipedNodes() []catalog.Node {
+	var nodes []catalog.Node
+	for _, m := range n.members.Members() {
+		nodes = append(nodes, catalog.Node{ID: m.ID, Name: m.Name, Addr: m.Addr, Zone: m.Zone, Alive: m.Alive})
+	}
+	return nodes
+}
+
+// Name returns the node's name.
+func (n *Node) Name() string { return n.self.Name }
+
+// Addr returns where others reach the node.
+func (n *Node) Addr() string { return n.self.Addr }
+
+// Registered is closed once the leader has this node in its log, ready for work.
+func (n *Node) Registered() <-chan struct{} { return n.registered }
+
+// Close stops the node and its workers.
+func (n *Node) Close() error {
+	n.stop()
+	n.running.Wait()
+	var errs []error
+	for _, closeOne := range slices.Backward(n.closers) {
+		errs = append(errs, closeOne())
+	}
+	return errors.Join(errs...)
+}

@@ -1,0 +1,131 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/ledger"
+	"github.com/mrmesh/mrnode/membership"
+)
+
+// statusPatience is how long a node waits for the leader before it says what gossip knows.
+const statusPatience = time.Second
+
+func (n *Node) registerStatus(mux *http.ServeMux) {
+	api.Peers.Handle(mux, func(context.Context, struct{}) (peers []api.Address, _ error) {
+		for _, member := range n.members.Members() {
+			if member.Alive {
+				peers = append(peers, api.Address{Node: member.ID, Name: member.Name, Addr: member.Addr})
+			}
+		}
+		return peers, nil
+	})
+	api.Status.Handle(mux, func(ctx context.Context, _ struct{}) (api.MeshStatus, error) {
+		ctx, cancel := context.WithTimeout(ctx, statusPatience)
+		defer cancel()
+		status, err := api.LeaderStatus.Call(ctx, leaderCaller{n}, struct{}{})
+		if err != nil {
+			status = n.gossipedStatus()
+		}
+		status.Nodes = tidy(status.Nodes)
+		return status, nil
+	})
+	api.Fingerprint.Handle(mux, func(context.Context, struct{}) (check ledger.Check, _ error) {
+		n.replica.View(func(state *ledger.Ledger) { check = state.Check() })
+		return check, nil
+	})
+}
+
+func (l *leadership) status(ctx context.Context, _ struct{}) (api.MeshStatus, error) {
+	status := api.MeshStatus{Leader: l.node.self.Name, Term: l.term.Number(), Settled: l.term.Settled()}
+	voters, members := l.node.log.Voters(), l.node.members.Members()
+	err := l.read(ctx, func(state *ledger.Ledger) error {
+		for _, node := range state.Tracker.Nodes {
+			status.Nodes = append(status.Nodes, api.NodeStatus{
+				ID: node.ID, Name: node.Name, Addr: node.Addr, State: stateName(node.Alive), Voter: slices.Contains(voters, node.ID),
+				Zone: node.Zone, Platform: node.Platform, Slots: node.Slots, Running: node.Running(), Memory: node.Memory,
+			})
+		}
+		for _, member := range members {
+			if node := state.Tracker.Node(member.ID); member.Alive && (node == nil || !node.Alive) {
+				status.Settled = false
+			}
+		}
+		health := &status.Blocks
+		health.Total, health.UnderReplicated, health.Missing = state.Catalog.Health(state.Tracker.CatalogNodes())
+		return nil
+	})
+	return status, err
+}
+
+// gossipedStatus describes the mesh without a leader. Its blocks are as this
+// node last had them in its log, if it receives the log at all.
+func (n *Node) gossipedStatus() api.MeshStatus {
+	status := api.MeshStatus{Paused: n.whyNoLeader()}
+	voters := n.log.Voters()
+	for _, m := range n.members.Members() {
+		status.Nodes = append(status.Nodes, api.NodeStatus{
+			ID: m.ID, Name: m.Name, Addr: m.Addr, State: stateName(m.Alive), Voter: slices.Contains(voters, m.ID),
+			Zone: m.Zone, Platform: m.Platform, Slots: m.Slots, Memory: m.Memory,
+		})
+	}
+	nodes := n.gossipedNodes()
+	n.replica.View(func(state *ledger.Ledger) {
+		health := &status.Blocks
+		health.Total, health.UnderReplicated, health.Missing = state.Catalog.Health(nodes)
+	})
+	return status
+}
+
+func stateName(alive bool) string {
+	if alive {
+		return api.Alive
+	}
+	return api.Dead
+}
+
+// tidy sorts by name, and drops a dead node whose name a live one has taken.
+func tidy(nodes []api.NodeStatus) []api.NodeStatus {
+	slices.SortFunc(nodes, func(a, b api.NodeStatus) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.State, b.State), cmp.Compare(a.ID, b.ID))
+	})
+	var kept []api.NodeStatus
+	for _, node := range nodes {
+		if len(kept) == 0 || node.State == api.Alive || node.Voter || kept[len(kept)-1].Name != node.Name {
+			kept = append(kept, node)
+		}
+	}
+	return kept
+}
+
+// whyNoLeader explains, from gossip, why this node cannot reach a leader.
+func (n *Node) whyNoLeader() string {
+	voters := n.log.Voters()
+	var missing []string
+	for _, id := range voters {
+		if member, known := n.members.Lookup(id); !member.Alive || !known {
+			missing = append(missing, cmp.Or(member.Name, id))
+		}
+	}
+	if len(voters) == 0 {
+		for _, member := range slices.DeleteFunc(n.members.Members(), func(m membership.Member) bool { return m.Alive }) {
+			missing = append(missing, member.Name)
+		}
+	}
+	slices.Sort(missing)
+	need := len(voters)/2 + 1
+	switch {
+	case len(voters) == 0 && len(missing) > 0:
+		return fmt.Sprintf("no leader, and there may be no majority of voters; out of reach: %s", strings.Join(missing, ", "))
+	case len(voters) > 0 && len(voters)-len(missing) < need:
+		return fmt.Sprintf("no majority: %d of %d voters are in reach and %d are needed; work resumes when enough of these return: %s",
+			len(voters)-len(missing), len(voters), need, strings.Join(missing, ", "))
+	}
+	return "no leader answers; one is elected as soon as a majority of the voters reach each other"
+}
