@@ -57,7 +57,7 @@ const (
 )
 
 // Ended reports whether the state is final.
-func (s JobState) Ended() bool { return s != Queued && s != Running }
+func (s JobState) Ended() bool { return s == Succeeded || s == Failed || s == Cancelled }
 
 // Job is a submitted Spec and what has become of it.
 type Job struct {
