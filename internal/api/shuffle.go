@@ -10,7 +10,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
-// ShufflePath, on the bulk lane, takes a ShuffleRequest. For each attempt in
+// ShufflePath takes a ShuffleRequest on the bulk lane. For each attempt in
 // turn the reply has a little-endian 64-bit size and a shuffle file of that
 // size. A size of ShuffleGone ends the reply early.
 const ShufflePath = "/v1/shuffle"

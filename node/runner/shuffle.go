@@ -35,7 +35,7 @@ func (r *Runner) serveShuffle(w http.ResponseWriter, req *http.Request) {
 	}
 	// A reply that ends early tells the reducer's node all that it can use.
 	out := bufio.NewWriterSize(w, transferBuffer)
-	defer out.Flush()
+	defer func() { _ = out.Flush() }()
 	for _, attempt := range request.Attempts {
 		slice, err := shuffle.OpenSlice(r.files.Output(request.Job, attempt), request.Buckets)
 		if err != nil {
