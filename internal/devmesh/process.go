@@ -90,7 +90,7 @@ func (p *process) awaitAddress(ctx context.Context) (addr string, err error) {
 func (p *process) lastWords() error {
 	tail := p.logTail()
 	if tail != "" && p.cmd.ProcessState.Exited() {
-		return errors.New(tail)
+		return errors.New(strings.TrimPrefix(tail, "mrnode: "))
 	}
 	return errors.New(strings.TrimSpace(p.cmd.ProcessState.String() + "\n" + tail))
 }

@@ -53,8 +53,8 @@ func (m *Mesh) ask(ctx context.Context, node *Node) (api.MeshStatus, error) {
 	return api.Status.Call(ctx, peer, struct{}{})
 }
 
-// Settle waits until the mesh has settled, with every running node that is not
-// frozen alive in it. It gives up after a minute.
+// Settle waits until the mesh has settled, and counts as alive exactly the
+// nodes that are running and not frozen. It gives up after a minute.
 func (m *Mesh) Settle(ctx context.Context) error { return m.settle(ctx, nil) }
 
 // settle also gives up if one of the required nodes stops.
@@ -89,11 +89,21 @@ func (m *Mesh) unsettled(ctx context.Context) error {
 	if status.Paused != "" {
 		return errors.New(status.Paused)
 	}
-	for _, node := range m.Nodes() {
-		alive := func(s api.NodeStatus) bool { return s.Name == node.Name && s.Addr == node.Addr() && s.State == "alive" }
-		if node.awake() && !slices.ContainsFunc(status.Nodes, alive) {
-			return fmt.Errorf("node %s is not alive in it", node.Name)
+	var alive, awake []string
+	for _, node := range status.Nodes {
+		if node.State != "dead" {
+			alive = append(alive, node.Name+"="+node.Addr)
 		}
+	}
+	for _, node := range m.Nodes() {
+		if node.awake() {
+			awake = append(awake, node.Name+"="+node.Addr())
+		}
+	}
+	slices.Sort(alive)
+	slices.Sort(awake)
+	if !slices.Equal(alive, awake) {
+		return fmt.Errorf("it counts %v as alive, but %v are running", alive, awake)
 	}
 	if !status.Settled {
 		return errors.New("its voters are still changing, or a node takes no work")

@@ -10,7 +10,10 @@ import (
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
-const mrPackage = "github.com/mrmesh/mrnode/mr"
+const (
+	mrPackage      = "github.com/mrmesh/mrnode/mr"
+	commandPackage = "github.com/mrmesh/mrnode/cmd/mrnode"
+)
 
 // Platform returns the platform, such as "linux/amd64", that a job program was
 // built for. Any other file is an error of kind wire.Invalid.
@@ -31,6 +34,9 @@ func Platform(programPath string) (string, error) {
 	}
 	if err != nil {
 		return "", notAJob(programPath, "it was not built by Go")
+	}
+	if info.Path == commandPackage { // it calls mr.Main for the built-ins
+		return "", notAJob(programPath, "it is mrnode itself")
 	}
 	program, err := os.ReadFile(programPath)
 	if err != nil {
