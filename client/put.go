@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -123,7 +124,7 @@ type survey struct {
 func (s *survey) addArgument(local, target string, inside bool) error {
 	info, err := os.Stat(local)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot read %s: %w", local, errors.Unwrap(err))
 	}
 	if inside && !info.IsDir() {
 		target = path.Join(target, filepath.Base(local))

@@ -96,7 +96,7 @@ func runPut(cmd *cobra.Command, mesh *client.Client, locals []string, dest strin
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "stored %s, %v, at %s\n", term.Count(result.Files, "file"), term.Size(result.Bytes), term.Safe(dest))
 	if result.FewestCopies < result.Replicas {
-		fmt.Fprintf(cmd.ErrOrStderr(), "made as few as %d of %d copies; the rest follow when more nodes can take them\n", result.FewestCopies, result.Replicas)
+		fmt.Fprintf(cmd.ErrOrStderr(), "some blocks have only %d of %d copies; the rest follow when more nodes can take them\n", result.FewestCopies, result.Replicas)
 	}
 	return nil
 }

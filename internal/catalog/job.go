@@ -44,6 +44,15 @@ func (c *Catalog) Release(name string) {
 // Reserve keeps the folder dir for the output of the job that owner names. It
 // must not exist, unless overwrite is set and it holds an earlier job's output.
 func (c *Catalog) Reserve(dir, owner string, overwrite bool) error {
+	err := c.CheckOutput(dir, overwrite)
+	if err == nil {
+		c.Reserved[dir] = owner
+	}
+	return err
+}
+
+// CheckOutput says why Reserve would refuse dir, if it would.
+func (c *Catalog) CheckOutput(dir string, overwrite bool) error {
 	if err := CheckPath(dir); err != nil {
 		return err
 	}
@@ -54,7 +63,7 @@ func (c *Catalog) Reserve(dir, owner string, overwrite bool) error {
 	}
 	if _, exists := c.Stat(dir); exists {
 		if !c.isOutput(dir) {
-			return wire.Errorf(wire.Exists, "%s already exists, and holds something other than a job's output", dir)
+			return wire.Errorf(wire.Exists, "%s already exists, and is not just an earlier job's output", dir)
 		}
 		if !overwrite {
 			return wire.Errorf(wire.Exists, "%s already exists; --overwrite replaces it", dir)
@@ -65,7 +74,6 @@ func (c *Catalog) Reserve(dir, owner string, overwrite bool) error {
 			return errNotFolder(above)
 		}
 	}
-	c.Reserved[dir] = owner
 	return nil
 }
 

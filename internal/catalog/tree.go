@@ -98,7 +98,7 @@ func (c *Catalog) remove(cmd Remove) error {
 		case p == "/":
 			return wire.Errorf(wire.Invalid, "the root folder cannot be removed")
 		case isFolder && !cmd.Recursive && len(f.Files)+len(f.subfolders) > 0:
-			return wire.Errorf(wire.Invalid, "%s is a folder; -r removes it with all that it holds", p)
+			return wire.Errorf(wire.Failed, "%s is a folder; -r removes it with all that it holds", p)
 		}
 	}
 	for _, p := range cmd.Paths {
