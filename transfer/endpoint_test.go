@@ -85,13 +85,11 @@ func TestRestartMidStream(t *testing.T) {
 	body := open(t, c.Transport(peerOf(node), Bulk), "/hang")
 	kill(node)
 	listenAs(t, node.Addr(), testToken, Identity{"mesh", "a"})
-	if err := echo(c, peerOf(node), Bulk); !errors.As(err, new(*quic.StatelessResetError)) {
-		t.Errorf("on the old connection: got %v", err)
-	}
-	if _, err := io.ReadAll(body); err == nil {
-		t.Error("the cut stream ended cleanly")
-	}
+	_ = echo(c, peerOf(node), Bulk) // draws the reset, unless another packet has already
 	must(0, echo(c, peerOf(node), Bulk))
+	if _, err := io.ReadAll(body); !errors.As(err, new(*quic.StatelessResetError)) {
+		t.Errorf("the cut stream: got %v", err)
+	}
 }
 
 func TestKilledPeerFailsRequests(t *testing.T) {

@@ -1,8 +1,10 @@
 package transfer
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 
 	"github.com/quic-go/quic-go"
@@ -64,6 +66,14 @@ func (t roundTripper) send(req *http.Request) (*http.Response, error) {
 	resp, err := link.http.RoundTrip(req)
 	if err != nil {
 		release()
+		if errors.Is(err, net.ErrClosed) {
+			// Streams fail just before their connection is marked dead. Wait for
+			// that, so that a retry gets a new one.
+			select {
+			case <-link.conn.Context().Done():
+			case <-req.Context().Done():
+			}
+		}
 		return nil, fmt.Errorf("request to %s: %w", t.route.peer.Addr, err)
 	}
 	resp.Body = heldBody{resp.Body, release}
