@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"slices"
 
 	"github.com/hashicorp/raft"
 
@@ -73,7 +72,12 @@ func (r *replica) Apply(log *raft.Log) any {
 	case e.Size == uint64(len(e.chunk)):
 		return r.machine.Apply(log.Index, e.chunk)
 	}
-	command = append(slices.Grow(command, int(e.Size)-len(command)), e.chunk...)
+	if command == nil {
+		// Growing a large slice cannot be preempted, and can stall the process
+		// for long enough to cause an election.
+		command = make([]byte, 0, e.Size)
+	}
+	command = append(command, e.chunk...)
 	if uint64(len(command)) < e.Size {
 		r.Partial[e.Command] = command
 		return nil
