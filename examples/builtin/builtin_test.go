@@ -1,0 +1,37 @@
+package builtin
+
+import (
+	"regexp"
+	"testing"
+)
+
+func TestMatcherAgreesWithRegexp(t *testing.T) {
+	lines := []string{"", "abc", "ABC", "xabcx", "ac", "abbc", "a.c", "b", "\xff", "é", "abd"}
+	for _, pattern := range []string{
+		"", "abc", "^abc$", "(?i)abc", `a\.c`, "a.c", "ab*c", "ab+c", "(ab)?c", "abc|b", "ab[cd]", `\x{fffd}`, `\x{d800}`, "é", `\babc`, "(b){0}a",
+	} {
+		matches, err := compileMatcher(pattern)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, line := range lines {
+			if got, want := matches(line), regexp.MustCompile(pattern).MatchString(line); got != want {
+				t.Errorf("%q on %q: got %v, want %v", pattern, line, got, want)
+			}
+		}
+	}
+	if _, err := compileMatcher("("); err == nil {
+		t.Error("a bad pattern compiles")
+	}
+}
+
+func TestParseReading(t *testing.T) {
+	if year, degrees, err := parseReading("0043011990999991950051518-0011+"); year != "1950" || degrees != -11 || err != nil {
+		t.Errorf("got %s, %d, %v", year, degrees, err)
+	}
+	for _, line := range []string{"short", "004301199099999YEAR051518-0011+", "0043011990999991950051518-00x1+"} {
+		if _, _, err := parseReading(line); err == nil {
+			t.Errorf("%q passes", line)
+		}
+	}
+}
