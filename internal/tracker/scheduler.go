@@ -32,6 +32,8 @@ type Scheduler struct {
 	// news holds the reports that have not been acted on.
 	news map[string]*Report
 	jobs map[string]*jobNotes
+	// starts are the last decision's, which the log may have refused or lost.
+	starts []Command
 }
 
 type contact struct {
@@ -110,13 +112,25 @@ func (s *Scheduler) Decide(state *State, files *catalog.Catalog, now int64) []Co
 	s.lastDecision = now
 	v := view{state, s, files, now}
 	maps.DeleteFunc(s.jobs, func(id string, _ *jobNotes) bool { return state.activeJob(id) == nil })
+	v.requeueUnstarted()
 	if commands := v.recordEvents(); len(commands) > 0 {
 		return commands
 	}
 	if commands := v.advanceJobs(); len(commands) > 0 {
 		return commands
 	}
-	return v.fillSlots()
+	s.starts = v.fillSlots()
+	return s.starts
+}
+
+func (v view) requeueUnstarted() {
+	for _, command := range v.starts {
+		start := command.Start
+		if job := v.activeJob(start.Job); job != nil && job.Stages[start.Stage].task(start.Task).pending() {
+			delete(v.notes(job).queues, start.Stage)
+		}
+	}
+	v.starts = nil
 }
 
 func (v view) notes(job *Job) *jobNotes {

@@ -1,0 +1,183 @@
+package ledger_test
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/mrmesh/mrnode/internal/ledger"
+	"github.com/mrmesh/mrnode/internal/plan"
+	"github.com/mrmesh/mrnode/internal/tracker"
+)
+
+func isMap(a tracker.AttemptInfo) bool { return a.Kind == "map" }
+
+// midReduce returns a world of three nodes whose job has done its 12 maps.
+func midReduce(t *testing.T) (*world, string) {
+	w := newWorld(t, 1, 3, 1)
+	w.put(12, 4, 3)
+	id := w.submit(tracker.Spec{Reducers: 9, SplitSize: 8}, behaviour{plan: chain(plan.ToHash), ticks: takes(5)})
+	w.runUntil("a reducer", func() bool { return w.job(id).Stages[1].Done > 0 })
+	return w, id
+}
+
+func TestNewLeaderRunsNothingAgain(t *testing.T) {
+	w := newWorld(t, 1, 3, 2)
+	w.put(12, 4, 3)
+	id := w.submit(tracker.Spec{Reducers: 6, SplitSize: 8}, behaviour{plan: chain(plan.ToHash), ticks: takes(5)})
+	for !w.job(id).State.Ended() {
+		w.run(3)
+		w.failOver()
+	}
+	job := w.job(id)
+	if w.checkOutput(job, 48); len(job.Attempts) != 12+6 {
+		t.Fatalf("18 tasks took %d attempts", len(job.Attempts))
+	}
+}
+
+func TestRestartedNodeOffersItsMapOutput(t *testing.T) {
+	w, id := midReduce(t)
+	w.nodes[0].up = false
+	w.after(3, w.nodes[0].boot)
+	job := w.finish(id)
+	if w.checkOutput(job, 48); count(job, isMap) != 12 {
+		t.Fatalf("12 maps took %d attempts", count(job, isMap))
+	}
+}
+
+func TestDeadNodeCostsOnlyItsOwnMaps(t *testing.T) {
+	w, id := midReduce(t)
+	lost := len(w.nodes[0].outputs)
+	w.nodes[0].up = false
+	job := w.finish(id)
+	if w.checkOutput(job, 48); lost == 0 || count(job, isMap) != 12+lost {
+		t.Fatalf("12 maps, %d of them lost, took %d attempts", lost, count(job, isMap))
+	}
+}
+
+func TestReducerThatCannotFetchDoesNotCondemnHealthyMaps(t *testing.T) {
+	w, id := midReduce(t)
+	w.nodes[0].deaf = true
+	job := w.finish(id)
+	w.checkOutput(job, 48)
+	if lost := count(job, func(a tracker.AttemptInfo) bool { return a.State == tracker.AttemptLost }); lost == 0 || count(job, isMap) != 12 {
+		t.Fatalf("after %d failed fetches, 12 maps took %d attempts", lost, count(job, isMap))
+	}
+}
+
+func TestMapsRunWhereTheirOnlyCopyIs(t *testing.T) {
+	w := newWorld(t, 1, 3, 2)
+	w.put(31, 4, 1)
+	job := w.finish(w.submit(tracker.Spec{}, behaviour{plan: chain(plan.ToHash), ticks: takes(2)}))
+	w.checkOutput(job, 31*4)
+	if remote := count(job, func(a tracker.AttemptInfo) bool { return isMap(a) && !a.Local }); remote > 0 {
+		t.Fatalf("%d maps were not local", remote)
+	}
+}
+
+func TestJoinerTakesWorkWhenThatIsQuickerThanWaiting(t *testing.T) {
+	w := newWorld(t, 1, 1, 1)
+	w.put(12, 4, 1)
+	id := w.submit(tracker.Spec{SplitSize: 8}, behaviour{plan: chain(), ticks: takes(10)})
+	w.run(5)
+	joiner := w.addNode(1)
+	job := w.finish(id)
+	w.checkOutput(job, 48)
+	if taken := count(job, func(a tracker.AttemptInfo) bool { return a.Node == joiner.info.Name && !a.Local }); taken < 4 {
+		t.Fatalf("the new node took %d of 12 maps", taken)
+	}
+}
+
+func TestStragglerGetsABackup(t *testing.T) {
+	w := newWorld(t, 1, 3, 1)
+	w.put(6, 4, 3)
+	job := w.finish(w.submit(tracker.Spec{SplitSize: 8}, behaviour{plan: chain(), ticks: func(m *machine, _ *tracker.Assignment) int64 {
+		if m == w.nodes[0] {
+			return 3000
+		}
+		return 2
+	}}))
+	w.checkOutput(job, 24)
+	killed := count(job, func(a tracker.AttemptInfo) bool { return a.State == tracker.AttemptKilled })
+	if took := time.Duration(job.Ended - job.Submitted); killed != 1 || took > 5*time.Second {
+		t.Fatalf("the job took %v, and %d attempts were killed", took, killed)
+	}
+}
+
+func TestSmallJobDoesNotWaitForALargeOne(t *testing.T) {
+	w := newWorld(t, 1, 3, 1)
+	w.put(3, 40, 3)
+	large := w.submit(tracker.Spec{SplitSize: 1}, behaviour{plan: chain(), ticks: takes(5)})
+	w.run(2)
+	w.checkOutput(w.finish(w.submit(tracker.Spec{}, behaviour{plan: chain(), ticks: takes(1)})), 120)
+	if done := w.job(large).Stages[0].Done; done > 12 {
+		t.Fatalf("the small job waited for %d of the large one's tasks", done)
+	}
+}
+
+func TestTwentyKillsFailNoHealthyJob(t *testing.T) {
+	w := newWorld(t, 1, 3, 1)
+	w.put(1, 4, 3)
+	id := w.submit(tracker.Spec{}, behaviour{plan: chain(), ticks: takes(100)})
+	for range 20 {
+		w.run(5)
+		attempts := w.job(id).Attempts
+		w.machine(attempts[len(attempts)-1].NodeID).boot()
+	}
+	job := w.finish(id)
+	if w.checkOutput(job, 4); len(job.Attempts) != 21 {
+		t.Fatalf("the task had %d attempts", len(job.Attempts))
+	}
+}
+
+func TestTaskThatKillsEachNodeFailsItsJob(t *testing.T) {
+	w := newWorld(t, 1, 3, 1)
+	w.put(1, 4, 3)
+	job := w.finish(w.submit(tracker.Spec{}, behaviour{plan: chain(), ticks: func(m *machine, _ *tracker.Assignment) int64 {
+		w.after(1, m.boot)
+		return 100
+	}}))
+	if job.State != tracker.Failed || !strings.Contains(job.Error, "cut short") {
+		t.Fatalf("the job is %s: %s", job.State, job.Error)
+	}
+}
+
+func TestTimeoutCancelsAJobThatWaits(t *testing.T) {
+	w := newWorld(t, 1, 2, 1)
+	w.put(2, 4, 1)
+	w.nodes[0].up = false
+	id := w.submit(tracker.Spec{Timeout: 10 * time.Second}, behaviour{plan: chain(), ticks: takes(1)})
+	w.run(50)
+	if why := w.scheduler.Waiting(id); !strings.Contains(why, "/in") || !strings.Contains(why, w.nodes[0].info.Name) {
+		t.Fatalf("the job waits because %q", why)
+	}
+	if job := w.finish(id); job.State != tracker.Cancelled || job.Error != "timed out after 10s" {
+		t.Fatalf("the job is %s: %s", job.State, job.Error)
+	}
+}
+
+func TestLeaderThatWasFrozenBlamesNobody(t *testing.T) {
+	w := newWorld(t, 1, 3, 1)
+	w.now += int64(time.Minute)
+	if commands := w.scheduler.Decide(w.leader.Tracker, w.leader.Catalog, w.now); len(commands) > 0 {
+		t.Fatalf("it decided %+v", commands)
+	}
+}
+
+func TestImpossibleJobsAreRefusedWithoutATrace(t *testing.T) {
+	w := newWorld(t, 1, 1, 1)
+	for name, spec := range map[string]tracker.Spec{
+		"no stages":          {ID: "a"},
+		"a billion reducers": {ID: "a", Plan: chain(plan.ToHash), Reducers: 1e9},
+		"a path for an ID":   {ID: "../a", Plan: chain()},
+		"a cycle":            {ID: "a", Plan: plan.Plan{Stages: []plan.Stage{{Inputs: []int{0}}}}},
+		"a negative split":   {ID: "a", Plan: chain(), SplitSize: -1},
+		"a relative output":  {ID: "a", Plan: chain(), Output: "../out"},
+		"a missing program":  {ID: "a", Plan: chain(), Output: "/out", Program: tracker.Program{Hashes: map[string]string{"": "ab"}}},
+	} {
+		answer := w.commit(ledger.Entry{Jobs: []tracker.Command{{Submit: &tracker.Submit{Spec: spec}}}})
+		if answer.Error == nil || len(w.leader.Tracker.Jobs)+len(w.leader.Catalog.Reserved)+len(w.leader.Catalog.Holds) > 0 {
+			t.Errorf("a job with %s was answered with %v", name, answer.Error)
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package ledger_test
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/ledger"
+	"github.com/mrmesh/mrnode/internal/plan"
+	"github.com/mrmesh/mrnode/internal/tracker"
+)
+
+// TestSimulation runs seeded meshes under faults. MRNODE_SIM_RUNS sets how many.
+func TestSimulation(t *testing.T) {
+	runs, err := strconv.Atoi(cmp.Or(os.Getenv("MRNODE_SIM_RUNS"), "500"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	tally := map[string]int{}
+	for seed := range runs {
+		if !t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { simulate(t, uint64(seed), tally) }) {
+			return
+		}
+	}
+	fmt.Println(runs, "simulated runs:", tally)
+}
+
+func simulate(t *testing.T, seed uint64, tally map[string]int) {
+	w := newWorld(t, seed, 1+int(seed%5), 1+int(seed/5%3))
+	blocks, size := 1+w.rand.IntN(6), 1+w.rand.IntN(6)
+	w.put(blocks, size, 1+w.rand.IntN(3))
+	w.noise = []float64{0, 0.05, 0.2}[w.rand.IntN(3)]
+	var ids []string
+	for range 1 + w.rand.IntN(2) {
+		ids = append(ids, w.submitRandom(blocks*size, size))
+	}
+	input, _ := w.leader.Catalog.Stat("/in")
+	inputBlocks := w.leader.Catalog.BlocksOf([]catalog.File{input.File})
+	if w.chance(0.2) {
+		w.mustCommit(ledger.Entry{Files: &catalog.Command{Remove: &catalog.Remove{Paths: []string{"/in"}}}})
+	}
+	for range w.rand.IntN(10) {
+		w.run(w.rand.IntN(12))
+		if fault := w.strike(ids); !w.leader.Tracker.Idle() {
+			tally[fault]++
+		}
+	}
+	w.noise = 0
+	w.runUntil("the faults to pass", func() bool { return len(w.later) == 0 })
+
+	inputLost := slices.ContainsFunc(inputBlocks, func(block catalog.Block) bool {
+		return !slices.ContainsFunc(block.Nodes, func(id string) bool { return w.machine(id).up })
+	})
+	for _, id := range ids {
+		job := w.finish(id)
+		tally["job "+string(job.State)]++
+		w.checkEnding(job, blocks*size, inputLost)
+	}
+	w.runUntil("the nodes to clear up", func() bool {
+		return !slices.ContainsFunc(w.nodes, func(m *machine) bool { return m.up && len(m.running)+len(m.ended)+len(m.outputs)+len(m.kept) > 0 })
+	})
+	files := w.leader.Catalog
+	if named := files.BlocksOf(catalog.FilesOf(files.Walk("/"))); len(named) != len(files.Blocks) || len(files.Holds)+len(files.Leases)+len(files.Reserved) > 0 {
+		t.Fatalf("ended jobs left something in the catalog: %+v", files)
+	}
+	w.compareReplicas()
+}
+
+func (w *world) submitRandom(records, blockSize int) string {
+	sinks := make([]plan.Sink, w.rand.IntN(4))
+	for i := range sinks {
+		sinks[i] = []plan.Sink{plan.ToHash, plan.ToRange}[w.rand.IntN(2)]
+	}
+	does := behaviour{plan: chain(sinks...), randomKeys: w.chance(0.5), ticks: func(*machine, *tracker.Assignment) int64 {
+		if w.chance(0.03) {
+			return 60
+		}
+		return 1 + w.rand.Int64N(5)
+	}}
+	if w.chance(0.05) {
+		does.poison = 1 + w.rand.IntN(records)
+	}
+	return w.submit(tracker.Spec{Reducers: w.rand.IntN(4), SplitSize: w.rand.Int64N(2) * int64(1+blockSize/2), Replicas: 1 + w.rand.IntN(2)}, does)
+}
+
+// strike causes one fault, and sees to it that it passes.
+func (w *world) strike(jobs []string) string {
+	m, lasts := w.nodes[w.rand.IntN(len(w.nodes))], 1+w.rand.IntN(50)
+	switch kind := w.rand.IntN(20); {
+	case !m.up || kind < 5:
+		w.failOver()
+		return "election"
+	case kind < 11:
+		m.up = false
+		w.after(lasts, m.boot)
+		return "restart"
+	case kind < 13:
+		m.cutOff = true
+		w.after(lasts, func() { m.cutOff = false })
+		return "partition"
+	case kind < 14:
+		m.deaf = true
+		w.after(lasts, func() { m.deaf = false })
+		return "one-way partition"
+	case kind < 17:
+		for _, id := range slices.Sorted(maps.Keys(m.outputs)) {
+			if w.chance(0.5) {
+				m.outputs[id].digest++
+			}
+		}
+		return "corrupt shuffle"
+	case kind < 19 || w.chance(0.7):
+		m.up = false
+		w.addNode(m.info.Slots)
+		return "wipe"
+	}
+	w.commit(ledger.Entry{Jobs: []tracker.Command{{Stop: &tracker.Stop{Job: jobs[0], State: tracker.Cancelled}}}})
+	return "cancel"
+}
+
+func (w *world) checkEnding(job tracker.JobInfo, records int, inputLost bool) {
+	poisoned := w.jobs[job.ID].poison != 0
+	switch {
+	case job.State == tracker.Cancelled:
+	case job.State == tracker.Failed && poisoned && strings.HasSuffix(job.Error, "failed 4 times: poison"):
+	case job.State == tracker.Failed && inputLost && strings.HasPrefix(job.Error, "/in: every copy"):
+	default:
+		w.checkOutput(job, records)
+		return
+	}
+	if _, published := w.leader.Catalog.Stat(job.Output); published {
+		w.t.Fatalf("job %s is %s and has output", job.ID, job.State)
+	}
+}
