@@ -35,8 +35,7 @@ type Codec[T any] struct{ layout }
 
 // layout is the part of a Codec that does not depend on its type.
 type layout struct {
-	fields []field
-	// plain says that the type is a lone string or []byte, and so its own key.
+	fields   []field
 	plain    bool
 	aliases  bool
 	pointers bool

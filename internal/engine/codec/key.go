@@ -21,11 +21,16 @@ const signBit = 1 << 63
 // call on c or change of *v.
 func (c *Codec[T]) Key(v *T) []byte {
 	if c.plain {
-		s := *(*string)(unsafe.Pointer(v))
-		return unsafe.Slice(unsafe.StringData(s), len(s))
+		return c.PlainKey(v)
 	}
 	return c.key(unsafe.Pointer(v))
 }
+
+// Plain reports whether the type is a lone string or []byte, and so its own key.
+func (l *layout) Plain() bool { return l.plain }
+
+// PlainKey is Key for a plain type, and small enough to inline.
+func (*Codec[T]) PlainKey(v *T) []byte { return bytesAt(unsafe.Pointer(v)) }
 
 func (l *layout) key(base unsafe.Pointer) []byte {
 	dst := l.buf[:0]

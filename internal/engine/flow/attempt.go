@@ -33,6 +33,7 @@ type Runner struct {
 	workspace memory.Workspace
 	writer    shuffle.Writer
 	text      []byte
+	ballast   []byte
 
 	// Counting every record atomically would be slow, so progress moves only
 	// once after each time that it was asked for.
@@ -54,6 +55,9 @@ func (r *Runner) Run(stage Stage, readsFiles bool, task *plan.Task, env engine.E
 		return plan.Result{}, err
 	}
 	defer runtime.KeepAlive(r)
+	if size := memory.BallastSize(task.Memory); len(r.ballast) != size {
+		r.ballast = make([]byte, size)
+	}
 	a := &Attempt{runner: r, task: task, env: env, free: free, readsFiles: readsFiles}
 	a.result.Counters = make(map[string]int64)
 	a.tick()

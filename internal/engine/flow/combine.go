@@ -47,12 +47,20 @@ func (s *Shuffle[K, V]) newCombiner(a *Attempt, area []byte, seed uint64, add ad
 }
 
 // emitter returns a function that adds a record and counts it.
+//
+//go:noinline
 func (c *combiner[K, V]) emitter(records *int64) func(K, V) {
 	keys, t := c.shuffle.keys, c.table
 	if c.maxHeld > 0 {
 		return func(key K, value V) {
 			*records++
 			c.addDetached(keys.Key(&key), value)
+		}
+	}
+	if keys.Plain() {
+		return func(key K, value V) {
+			*records++
+			t.Add(keys.PlainKey(&key), value)
 		}
 	}
 	return func(key K, value V) {

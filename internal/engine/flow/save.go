@@ -10,6 +10,8 @@ import (
 const textBatch = 256 << 10
 
 // Save returns the stage that writes a source's records as lines of text.
+//
+//go:noinline
 func Save[K, V any](source Source[K, V], pairs Pairs[K, V]) Stage {
 	return func(a *Attempt) {
 		if cap(a.runner.text) == 0 {

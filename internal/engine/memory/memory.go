@@ -19,6 +19,8 @@ const (
 	// maxWorkspace keeps offsets within 32 bits. More would not be faster.
 	maxWorkspace = 1 << 30
 
+	maxBallast = 16 << 20
+
 	hugePage = 2 << 20
 )
 
@@ -27,6 +29,12 @@ const (
 func WorkspaceSize(allowance int64) int {
 	size := max((allowance-processBase)*2/3, allowance/4)
 	return int(min(max(size, minWorkspace), maxWorkspace))
+}
+
+// BallastSize returns how much unused heap a task should hold. With next to
+// nothing live, the collector would run for every few chunks of input.
+func BallastSize(allowance int64) int {
+	return int(min(max(allowance-2*processBase, 0)/16, maxBallast))
 }
 
 // Workspace is memory outside the Go heap, which costs nothing until it is

@@ -1,7 +1,6 @@
 package sorter
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/bits"
 )
@@ -46,16 +45,15 @@ type radix struct {
 
 // sort sorts entries whose prefixes are loaded for depth 0.
 func (r *radix) sort(data []byte, entries, spare []entry) {
+	if len(entries) == 0 {
+		return
+	}
 	r.data, r.entries, r.spare = data, entries, spare
 	r.work = append(r.work[:0], span{to: uint32(len(entries))})
 	for len(r.work) > 0 {
 		s := r.work[len(r.work)-1]
 		r.work = r.work[:len(r.work)-1]
-		if group := entries[s.from:s.to]; len(group) <= smallGroup {
-			r.insert(group, group, s.depth)
-		} else {
-			r.split(s)
-		}
+		r.split(s)
 	}
 }
 
@@ -74,6 +72,10 @@ func (r *radix) split(s span) {
 			group[i].loadPrefix(r.data, s.depth)
 			differing |= group[i].prefix ^ group[0].prefix
 		}
+	}
+	if len(group) <= smallGroup {
+		r.insert(s, group)
+		return
 	}
 	width := min(bits.Len(uint(len(group)))+1, maxDigitBits)
 	ends := r.scatter(group, uint(max(bits.Len64(differing)-width, 0)), width)
@@ -103,39 +105,39 @@ func (r *radix) scatter(group []entry, shift uint, width int) []uint32 {
 }
 
 // gather brings scattered entries back. Large groups are put off, and each
-// stretch of small ones is finished by one insertion sort.
+// stretch of small ones gets one insertion sort.
 func (r *radix) gather(s span, ends []uint32) {
 	group := r.entries[s.from:s.to]
 	var done, start uint32
 	for _, end := range ends {
 		if end-start > smallGroup {
-			r.insert(group[done:start], r.spare[done:start], s.depth)
+			r.insert(span{s.from + done, s.from + start, s.depth}, r.spare[done:start])
 			copy(group[start:end], r.spare[start:end])
 			r.work = append(r.work, span{s.from + start, s.from + end, s.depth})
 			done = end
 		}
 		start = end
 	}
-	r.insert(group[done:], r.spare[done:len(group)], s.depth)
+	r.insert(span{s.from + done, s.to, s.depth}, r.spare[done:len(group)])
 }
 
-// insert sorts src into dst, which may be the same.
-func (r *radix) insert(dst, src []entry, depth uint32) {
+// insert sorts src, which may be the span's own entries, into the span by
+// prefix. Entries that tie are put off.
+func (r *radix) insert(s span, src []entry) {
+	dst := r.entries[s.from:s.to]
 	for i, e := range src {
-		for ; i > 0; i-- {
-			before := dst[i-1]
-			if before.prefix < e.prefix || before.prefix == e.prefix && !r.tailIsLess(e, before, depth) {
-				break
-			}
-			dst[i] = before
+		for ; i > 0 && dst[i-1].prefix > e.prefix; i-- {
+			dst[i] = dst[i-1]
 		}
 		dst[i] = e
 	}
-}
-
-// tailIsLess compares two keys whose prefixes are equal.
-func (r *radix) tailIsLess(a, b entry, depth uint32) bool {
-	depth += prefixBytes
-	return byte(a.prefix) == continues &&
-		bytes.Compare(r.data[a.key+depth:a.key+a.size], r.data[b.key+depth:b.key+b.size]) < 0
+	for start, end := 0, 1; end < len(dst); start, end = end, end+1 {
+		prefix := dst[start].prefix
+		for end < len(dst) && dst[end].prefix == prefix {
+			end++
+		}
+		if end-start > 1 && byte(prefix) == continues {
+			r.work = append(r.work, span{s.from + uint32(start), s.from + uint32(end), s.depth})
+		}
+	}
 }
