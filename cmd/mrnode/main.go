@@ -58,7 +58,7 @@ func newRootCommand() (*cobra.Command, *bool) {
 		addMeshFlags(cmd)
 		root.AddCommand(cmd)
 	}
-	root.AddCommand(newStartCommand(), newDevCommand(), newNewCommand())
+	root.AddCommand(newStartCommand(), newDevCommand(), newChaosCommand(), newNewCommand())
 	return root, accepted
 }
 

@@ -1,0 +1,134 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mrmesh/mrnode/client"
+	"github.com/mrmesh/mrnode/internal/jobcli"
+	"github.com/mrmesh/mrnode/internal/term"
+)
+
+// chaosReport is what "mrnode chaos --json" prints.
+type chaosReport struct {
+	Seed  uint64 `json:"seed"`
+	Nodes int    `json:"nodes"`
+	// Runs counts the disturbed runs.
+	Runs   int          `json:"runs"`
+	Faults []chaosFault `json:"faults"`
+	// Equal covers the records and counters, and their order if Ordered.
+	Equal       bool     `json:"equal"`
+	Ordered     bool     `json:"ordered"`
+	Differences []string `json:"differences"`
+}
+
+// chaosFault is a fault that struck while the job ran.
+type chaosFault struct {
+	Run    int    `json:"run"`
+	Kind   string `json:"kind"`
+	Node   string `json:"node"`
+	Leader bool   `json:"leader"`
+	Tasks  int    `json:"tasks"`
+	// At counts from the run's submission.
+	At     float64 `json:"at_seconds"`
+	Lasted float64 `json:"lasted_seconds"`
+}
+
+func (f chaosFault) String() string {
+	seconds := func(s float64) time.Duration { return time.Duration(s * float64(time.Second)).Round(time.Millisecond) }
+	role := "node"
+	if f.Leader {
+		role = "leader"
+	}
+	return fmt.Sprintf("at %v: %s %s %s, which was running %s; back after %v",
+		seconds(f.At), f.Kind, role, f.Node, term.Count(f.Tasks, "task"), seconds(f.Lasted))
+}
+
+func newChaosCommand() *cobra.Command {
+	var f runFlags
+	var seed uint64
+	cmd := &cobra.Command{
+		Use:   "chaos JOB -i PATH [-o DIR]",
+		Short: "Check that a job's answer survives killed and frozen nodes",
+		Long: `Run a job on a throwaway mesh: once undisturbed, and again while nodes are
+killed, frozen and restarted. Each of these strikes the leader once and another
+node once, and a short job is repeated until all six have struck.
+
+It exits with 1 unless records and counters are the same every time. A job that
+is random, reads the clock or sums floats may differ without any fault. With -o
+it keeps the output of the last run.`,
+		Example: `  mrnode chaos wordcount -i notes.txt
+  mrnode chaos ./myjob -i data --nodes 5 --seed 7`,
+		Args: oneJob,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !cmd.Flags().Changed("seed") {
+				seed = rand.Uint64N(1e9)
+			}
+			return runChaos(cmd, &f, args[0], seed)
+		},
+	}
+	f.register(cmd)
+	cmd.Flags().IntVar(&f.nodes, "nodes", 3, "how many node processes")
+	cmd.Flags().Uint64Var(&seed, "seed", 0, "repeat the faults of the run that printed this seed (default: a random one)")
+	cmd.Flag("output").Usage = "the `DIR` to create for the result (default: discard it)"
+	cmd.Flag("json").Usage = "print the faults and the verdict as JSON"
+	return cmd
+}
+
+func runChaos(cmd *cobra.Command, f *runFlags, job string, seed uint64) error {
+	ctx := cmd.Context()
+	console := &jobcli.Console{Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(), JSON: f.JSON}
+	f.JSON = false // no result is printed, so the report needs no -o
+	if err := f.check(cmd); err != nil {
+		return err
+	}
+	program, err := loadProgram(ctx, job)
+	if err != nil {
+		return err
+	}
+	nodes, err := f.throwawayMesh().start(ctx)
+	if err != nil {
+		return err
+	}
+	defer nodes.Close()
+	dial := func(ctx context.Context) (*client.Client, error) { return dialLocal(ctx, nodes) }
+	t := &trial{
+		meshRun: meshRun{flags: f, program: program, console: console, dial: dial, throwaway: true},
+		nodes:   nodes,
+		report:  chaosReport{Seed: seed, Nodes: f.nodes, Faults: []chaosFault{}, Differences: []string{}},
+	}
+	if err := t.conduct(ctx); err != nil || f.DryRun {
+		return err
+	}
+	if console.JSON {
+		err = printJSON(cmd, t.report)
+	} else {
+		err = t.report.printVerdict(console.Stdout)
+	}
+	if !t.report.Equal {
+		return errors.New("the runs differ; unless the job is random, reads the clock or sums floats, that is a bug in mrnode")
+	}
+	return err
+}
+
+func (r chaosReport) printVerdict(w io.Writer) error {
+	verdict := "equal: the same records and counters"
+	switch {
+	case !r.Equal:
+		verdict = "different"
+	case r.Ordered:
+		verdict += ", in the same order"
+	}
+	text := fmt.Sprintf("after %s in %s (--seed %d), the outputs are %s\n", term.Count(len(r.Faults), "fault"), term.Count(r.Runs, "run"), r.Seed, verdict)
+	for _, difference := range r.Differences {
+		text += "  " + term.Safe(difference) + "\n"
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}

@@ -1,0 +1,202 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/mrmesh/mrnode/client"
+	"github.com/mrmesh/mrnode/internal/chaos"
+	"github.com/mrmesh/mrnode/internal/devmesh"
+	"github.com/mrmesh/mrnode/internal/jobcli"
+	"github.com/mrmesh/mrnode/internal/outdir"
+	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/tracker"
+)
+
+const (
+	// Input below smallInput is cut into splitsPerNode for each node, so that
+	// every node has work to lose.
+	smallInput    = 1 << 20
+	splitsPerNode = 4
+	maxChaosRuns  = 50
+)
+
+// trial runs one job several times, and compares each run with the first.
+type trial struct {
+	meshRun
+	nodes  *devmesh.Mesh
+	report chaosReport
+
+	// spec is the same in every run but for its ID, so that Job.Now is too.
+	spec tracker.Spec
+	// The first run's output goes into staging.Work, and the latest's into staging.Parts.
+	staging *outdir.Staging
+	// pending holds the faults that have yet to strike, and pace is the longest
+	// that the job is left in peace before each.
+	pending []chaos.Fault
+	pace    time.Duration
+}
+
+func (t *trial) conduct(ctx context.Context) (err error) {
+	t.spec, err = t.describeAndDial(ctx)
+	if t.mesh != nil {
+		defer t.mesh.Close()
+	}
+	if err != nil {
+		return err
+	}
+	if err := t.survey(ctx); err != nil || t.flags.DryRun {
+		return err
+	}
+	if t.staging, err = outdir.Stage(t.flags.Output, t.flags.Overwrite); err != nil {
+		return err
+	}
+	defer t.staging.Remove()
+	calm, err := t.runOnce(ctx, t.staging.Work)
+	if err != nil {
+		return err
+	}
+	t.pending, t.report.Ordered = chaos.Schedule(t.report.Seed, chaos.Signals()), chaos.PromisesOrder(t.spec.Plan)
+	t.pace = time.Duration(calm.Ended-calm.Submitted) / 3
+	for t.report.Equal = true; t.report.Equal && len(t.pending) > 0; {
+		if err := t.runDisturbed(ctx, calm); err != nil {
+			return fmt.Errorf("run %d of --seed %d: %w", t.report.Runs, t.report.Seed, err)
+		}
+	}
+	if t.flags.Output == "" {
+		return nil
+	}
+	return t.staging.Publish()
+}
+
+func (t *trial) survey(ctx context.Context) error {
+	submission, err := t.prepare(ctx, t.spec)
+	if err != nil {
+		return err
+	}
+	t.console.Announce(t.spec, "on a throwaway mesh of "+term.Count(submission.Nodes, "node"), submission.Inputs)
+	if t.flags.DryRun {
+		return t.console.ShowPlan(t.spec, submission.Inputs)
+	}
+	fmt.Fprintln(t.console.Stderr, "seed", t.report.Seed)
+	var size int64
+	for _, file := range submission.Inputs {
+		size += file.Size
+	}
+	if splits := int64(splitsPerNode * submission.Nodes); size < splits*smallInput {
+		t.spec.SplitSize = cmp.Or(t.spec.SplitSize, size/splits+1)
+	}
+	return nil
+}
+
+func (t *trial) runDisturbed(ctx context.Context, calm client.JobInfo) error {
+	if t.report.Runs == maxChaosRuns {
+		return errors.New("the job keeps ending before a fault can strike; give it more input")
+	}
+	t.report.Runs++
+	if err := errors.Join(os.RemoveAll(t.staging.Parts), t.nodes.Settle(ctx)); err != nil {
+		return err
+	}
+	info, err := t.runOnce(ctx, t.staging.Parts)
+	if err != nil {
+		return err
+	}
+	differences, err := chaos.CompareOutputs(t.staging.Work, t.staging.Parts, t.report.Ordered)
+	t.report.Differences = append(append(t.report.Differences, differences...), chaos.CompareCounters(calm.Counters, info.Counters)...)
+	t.report.Equal = len(t.report.Differences) == 0
+	return err
+}
+
+// runOnce runs the job under the pending faults, and saves its output in dir.
+func (t *trial) runOnce(ctx context.Context, dir string) (info client.JobInfo, err error) {
+	spec := t.spec
+	spec.ID = fmt.Sprintf("%s%02x", spec.ID, t.report.Runs)
+	submission, err := t.prepare(ctx, spec)
+	if err != nil {
+		return info, err
+	}
+	if err := t.mesh.Submit(ctx, submission); err != nil {
+		return info, err
+	}
+	waiting, stop := context.WithCancel(ctx)
+	defer stop()
+	ended := make(chan struct{})
+	go func() {
+		defer close(ended)
+		info, err = t.mesh.Wait(waiting, spec.ID, t.console.Progress)
+	}()
+	blows, failure := t.disturb(ctx, ended)
+	if failure != nil {
+		stop()
+	}
+	if <-ended; failure != nil || err != nil {
+		return info, cmp.Or(failure, err)
+	}
+	t.record(info, blows)
+	if info.State != tracker.Succeeded {
+		return info, (&jobcli.Console{}).Conclude(info)
+	}
+	if err := t.mesh.SaveResult(ctx, info.ID, dir); err != nil {
+		return info, err
+	}
+	return info, t.mesh.DropResult(ctx, info.ID)
+}
+
+// disturb deals the pending faults one at a time, until the job has ended.
+// Each blow that it returns is healed, and has the time that it really lasted.
+func (t *trial) disturb(ctx context.Context, ended <-chan struct{}) (blows []chaos.Blow, _ error) {
+	for _, fault := range t.pending {
+		select {
+		case <-time.After(time.Duration(fault.Moment * float64(t.pace))):
+		case <-ended:
+		}
+		select {
+		case <-ended:
+			return blows, nil
+		default:
+		}
+		blow, err := fault.Deal(ctx, t.nodes, t.mesh)
+		if err == nil {
+			err = blow.Mend(ctx, ended)
+		}
+		if err != nil {
+			return nil, err
+		}
+		blow.Lasts = time.Since(blow.At)
+		blows = append(blows, blow)
+	}
+	return blows, nil
+}
+
+// record tells of a run. Faults that came too late for it stay pending.
+func (t *trial) record(info client.JobInfo, blows []chaos.Blow) {
+	name := "undisturbed"
+	if t.report.Runs > 0 {
+		name = fmt.Sprint("run ", t.report.Runs)
+	}
+	lost := 0
+	for _, attempt := range info.Attempts {
+		if attempt.State == tracker.AttemptLost {
+			lost++
+		}
+	}
+	fmt.Fprintf(t.console.Stderr, "%s: %s in %v, with %s, %d of them lost\n",
+		name, info.State, jobcli.Took(info.Submitted, info.Ended), term.Count(len(info.Attempts), "attempt"), lost)
+	hits := 0
+	for ; hits < len(blows) && blows[hits].Hit(info); hits++ {
+		blow := blows[hits]
+		fault := chaosFault{
+			Run: t.report.Runs, Kind: blow.Name, Node: blow.Node.Name, Leader: blow.Led, Tasks: blow.Tasks,
+			At: blow.At.Sub(info.Submitted.Time()).Seconds(), Lasted: blow.Lasts.Seconds(),
+		}
+		t.report.Faults = append(t.report.Faults, fault)
+		fmt.Fprintf(t.console.Stderr, "  %v\n", fault)
+	}
+	if t.pending = t.pending[hits:]; hits == 0 {
+		t.pace /= 2
+	}
+}
