@@ -118,10 +118,16 @@ func appear(target string, fill func(temp string) error) error {
 	return err
 }
 
-// download writes files, whose paths are base names, into the folder dir, which
+// download writes files, whose paths are relative, into the folder dir, which
 // it makes if need be, and syncs them. After a failure the caller removes dir.
 func (c *Client) download(ctx context.Context, source located, dir string) error {
-	return c.save(ctx, source, []string{"."}, dir, "")
+	folders := []string{"."}
+	for _, file := range source.files {
+		if folder := path.Dir(file.Path); !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	return c.save(ctx, source, folders, dir, "")
 }
 
 // save makes folders and files, whose paths are relative to root here and to

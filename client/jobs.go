@@ -8,11 +8,29 @@ import (
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
-// JobInfo describes a job.
+// JobInfo describes a job as "mrnode job show --json" does. Its fields are ID,
+// Name, State, Error, Output, Submitted, Ended, Stages, Counters, Skipped and Attempts.
 type JobInfo = tracker.JobInfo
 
+// AttemptInfo describes one run of a task. Its fields are ID, Stage, Kind, Task,
+// Node, Local, State, Status, Error, Start and End.
+type AttemptInfo = tracker.AttemptInfo
+
+// MeshStatus describes a mesh as "mrnode status --json" does. Its fields are
+// Leader, Paused, Nodes and Blocks.
+type MeshStatus = api.MeshStatus
+
+// The values of a [JobInfo]'s State.
+const (
+	Queued    = tracker.Queued
+	Running   = tracker.Running
+	Succeeded = tracker.Succeeded
+	Failed    = tracker.Failed
+	Cancelled = tracker.Cancelled
+)
+
 // Status describes the mesh.
-func (c *Client) Status(ctx context.Context) (api.MeshStatus, error) {
+func (c *Client) Status(ctx context.Context) (MeshStatus, error) {
 	return api.Status.Call(ctx, c, struct{}{})
 }
 
@@ -32,8 +50,8 @@ func (c *Client) Cancel(ctx context.Context, id string) error {
 	return err
 }
 
-// Wait returns once a job has ended, however it ended, and calls progress a few
-// times a second until then. It waits through elections and the loss of a
+// Wait returns once a job has ended, however it ended, and until then calls
+// progress, unless it is nil, a few times a second. It waits through elections and the loss of a
 // majority, for as long as some peer answers.
 func (c *Client) Wait(ctx context.Context, id string, progress func(JobInfo)) (JobInfo, error) {
 	caller := c.tireless()
@@ -42,8 +60,9 @@ func (c *Client) Wait(ctx context.Context, id string, progress func(JobInfo)) (J
 		if err != nil || info.State.Ended() {
 			return info, err
 		}
-		id = info.ID
-		progress(info)
+		if id = info.ID; progress != nil {
+			progress(info)
+		}
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 
 // Logs calls show with what each attempt of a job printed, in order of
 // starting. It returns the names of the nodes that could not be asked.
-func (c *Client) Logs(ctx context.Context, id string, show func(tracker.AttemptInfo, []byte) error) (silent []string, err error) {
+func (c *Client) Logs(ctx context.Context, id string, show func(AttemptInfo, []byte) error) (silent []string, err error) {
 	job, err := c.Job(ctx, id)
 	if err != nil {
 		return nil, err

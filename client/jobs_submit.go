@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -8,48 +9,118 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
+	"time"
 
 	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/inputs"
+	"github.com/mrmesh/mrnode/internal/jobprog"
+	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
+	"github.com/mrmesh/mrnode/internal/wire"
 )
 
-// MeshPrefix marks a job's path as one in the mesh. Other paths are local.
-const MeshPrefix = "mesh:"
+// Job says what to run. Program and Inputs are required. Any other field that
+// is zero has the default of the flag of "mrnode run" with the same name.
+type Job struct {
+	// Program is a built-in, a Go package folder or a built job program.
+	Program string
+	// Inputs are files, folders and globs, each with NAME= before it for a named
+	// input. A path is local, and is uploaded, unless it starts with "mesh:".
+	Inputs   []string
+	Excludes []string
+	// Output is a folder in the mesh. Without one, the result waits for
+	// [Client.SaveResult] or [Client.PrintResult].
+	Output    string
+	Overwrite bool
+	// Printed says that the result is meant for PrintResult, so that only its
+	// first part has a header.
+	Printed bool
 
-// IsMeshPath reports whether a job's path has MeshPrefix.
-func IsMeshPath(path string) bool { return strings.HasPrefix(path, MeshPrefix) }
+	Name      string
+	Params    map[string]string
+	Delimiter string
+	// Now is what the job takes for the time. It defaults to that of submission.
+	Now time.Time
 
-// Submission is a job whose inputs have been found, and which has yet to be sent.
+	Reducers, Replicas, Slots, SkipBad int
+	// SplitSize and Memory are in bytes.
+	SplitSize, Memory    int64
+	Timeout, TaskTimeout time.Duration
+
+	// Log takes what the job's plan function prints on this machine.
+	Log io.Writer
+}
+
+func (j Job) spec() (spec tracker.Spec, err error) {
+	spec = tracker.Spec{
+		ID: wire.NewJobID(), Name: j.Name, Overwrite: j.Overwrite, Replicas: j.Replicas,
+		Config: plan.Config{
+			Params: j.Params, Now: cmp.Or(j.Now, time.Now()).UnixNano(), Delimiter: j.Delimiter, SkipBad: j.SkipBad, Printed: j.Printed,
+		},
+		Reducers: j.Reducers, SplitSize: j.SplitSize, Slots: j.Slots, Memory: j.Memory, Timeout: j.Timeout, TaskTimeout: j.TaskTimeout,
+	}
+	if j.Output != "" {
+		spec.Output, err = catalog.CleanPath(j.Output)
+	}
+	return spec, err
+}
+
+// Outline describes a job that has yet to run: its Name, its Stages, the Files
+// and Bytes that it reads, and whether its output is Ordered from part to part.
+type Outline = tracker.Outline
+
+// Submission is a job that has been built and checked, and has yet to be sent.
 type Submission struct {
-	Spec tracker.Spec
-	// Inputs are in input order. Those in the mesh have MeshPrefix.
-	Inputs []catalog.File
-	// Nodes counts the live nodes.
+	ID string
+	Outline
+	// Nodes counts the mesh's live nodes.
 	Nodes int
 
+	client *Client
+	submit tracker.Submit
 	// programs holds the path of each program to upload, by hash.
 	programs map[string]string
 }
 
-// Prepare finds a job's inputs and checks its output, without changing anything.
-// programs has the path of the job's program for each platform, unless it is a built-in.
-func (c *Client) Prepare(ctx context.Context, spec tracker.Spec, patterns, excludes []string, programs map[string]string) (*Submission, error) {
-	s := &Submission{Spec: spec, programs: map[string]string{}}
-	s.Spec.Program.Hashes = map[string]string{}
-	for platform, path := range programs {
-		hash, err := hashFile(path)
-		if err != nil {
-			return nil, err
-		}
-		s.Spec.Program.Hashes[platform], s.programs[hash] = hash, path
+// Submit starts a job and returns its ID. The job belongs to the mesh, and goes
+// on without this client.
+func (c *Client) Submit(ctx context.Context, job Job) (id string, err error) {
+	submission, err := c.Prepare(ctx, job)
+	if err != nil {
+		return "", err
 	}
-	groups := groupByPlace(patterns)
+	return submission.ID, submission.Start(ctx)
+}
+
+// Prepare is the first half of [Client.Submit]: it builds the job, finds its
+// inputs and checks its output, and changes nothing in the mesh.
+func (c *Client) Prepare(ctx context.Context, job Job) (*Submission, error) {
+	spec, err := job.spec()
+	if err != nil {
+		return nil, err
+	}
+	program, err := jobprog.Load(ctx, job.Program)
+	if err != nil {
+		return nil, err
+	}
+	described, err := program.Describe(ctx, spec.Config, cmp.Or(job.Log, io.Discard))
+	if err != nil {
+		return nil, err
+	}
+	if err := spec.Adopt(described); err != nil {
+		return nil, err
+	}
+	patterns, err := described.Sort(job.Inputs)
+	if err != nil {
+		return nil, err
+	}
+	s := &Submission{ID: spec.ID, client: c, submit: tracker.Submit{Spec: spec}}
+	if err := s.addProgram(ctx, program); err != nil {
+		return nil, err
+	}
 	ground, err := api.PrepareJob.Call(ctx, c, api.JobQuery{
-		Inputs:   slices.DeleteFunc(slices.Clone(groups), func(group []string) bool { return !IsMeshPath(group[0]) }),
-		Excludes: excludes, Output: spec.Output, Overwrite: spec.Overwrite, Programs: slices.Collect(maps.Keys(s.programs)),
+		Inputs: meshGroups(patterns), Excludes: job.Excludes,
+		Output: spec.Output, Overwrite: spec.Overwrite, Programs: slices.Collect(maps.Keys(s.programs)),
 	})
 	if err != nil {
 		return nil, err
@@ -57,50 +128,47 @@ func (c *Client) Prepare(ctx context.Context, spec tracker.Spec, patterns, exclu
 	for _, hash := range ground.Stored {
 		delete(s.programs, hash)
 	}
-	s.Nodes = ground.Nodes
-	s.Inputs, err = mergeInputs(groups, excludes, ground.Inputs)
-	return s, err
-}
-
-// groupByPlace cuts patterns into runs that are all local or all in the mesh.
-func groupByPlace(patterns []string) (groups [][]string) {
-	for i, pattern := range patterns {
-		if i == 0 || IsMeshPath(pattern) != IsMeshPath(patterns[i-1]) {
-			groups = append(groups, nil)
-		}
-		groups[len(groups)-1] = append(groups[len(groups)-1], pattern)
-	}
-	return groups
-}
-
-func mergeInputs(groups [][]string, excludes []string, stored [][]catalog.File) (files []catalog.File, err error) {
-	seen := map[string]bool{}
-	add := func(file catalog.File) {
-		if !seen[file.Path] {
-			seen[file.Path], files = true, append(files, file)
-		}
-	}
-	var local []string
-	for _, group := range groups {
-		if IsMeshPath(group[0]) {
-			for _, file := range stored[0] {
-				file.Path = MeshPrefix + file.Path
-				add(file)
-			}
-			stored = stored[1:]
-			continue
-		}
-		// The earlier patterns come along, so that Find sees a file that is spelled two ways.
-		local = append(local, group...)
-		entries, err := inputs.Find(inputs.Local, local, excludes)
+	finder := inputFinder{excludes: job.Excludes, stored: ground.Inputs}
+	for _, patterns := range patterns {
+		files, err := finder.find(patterns)
 		if err != nil {
 			return nil, err
 		}
-		for _, entry := range entries {
-			add(catalog.File{Path: entry.Path, Size: entry.Size})
+		s.submit.AddInput(files)
+	}
+	s.Outline, s.Nodes = s.submit.Outline(), ground.Nodes
+	return s, nil
+}
+
+// addProgram builds a job of the user's own for the nodes' platforms.
+func (s *Submission) addProgram(ctx context.Context, program *jobprog.Program) error {
+	if program.Builtin != "" {
+		s.submit.Spec.Program.Builtin = program.Builtin
+		return nil
+	}
+	status, err := s.client.Status(ctx)
+	if err != nil {
+		return err
+	}
+	var platforms []string
+	for _, node := range status.Nodes {
+		if node.State == api.Alive && !slices.Contains(platforms, node.Platform) {
+			platforms = append(platforms, node.Platform)
 		}
 	}
-	return files, nil
+	paths, err := program.ForPlatforms(ctx, platforms)
+	if err != nil {
+		return err
+	}
+	s.programs, s.submit.Spec.Program.Hashes = map[string]string{}, map[string]string{}
+	for platform, path := range paths {
+		hash, err := hashFile(path)
+		if err != nil {
+			return err
+		}
+		s.submit.Spec.Program.Hashes[platform], s.programs[hash] = hash, path
+	}
+	return nil
 }
 
 func hashFile(path string) (string, error) {
@@ -114,32 +182,33 @@ func hashFile(path string) (string, error) {
 	return fmt.Sprintf("%x", hash.Sum(nil)), err
 }
 
-// Submit uploads the job's program and local inputs, which get no names in the
-// mesh and go when the job ends, and starts the job.
-func (c *Client) Submit(ctx context.Context, s *Submission) (err error) {
-	submit := tracker.Submit{Spec: s.Spec, Inputs: slices.Clone(s.Inputs)}
-	if len(s.programs) > 0 || slices.ContainsFunc(s.Inputs, func(file catalog.File) bool { return !IsMeshPath(file.Path) }) {
+// Start uploads the job's program and local inputs, which get no names in the
+// mesh and go when the job ends, and starts the job. Call it once.
+func (s *Submission) Start(ctx context.Context) (err error) {
+	c := s.client
+	if len(s.programs) > 0 || slices.ContainsFunc(s.submit.Inputs, func(file catalog.File) bool { return !IsMeshPath(file.Path) }) {
 		var u *upload
-		if u, err = c.openUpload(ctx, PutOptions{Replicas: s.Spec.Replicas}, api.UploadRequest{}); err != nil {
+		if u, err = c.openUpload(ctx, PutOptions{Replicas: s.submit.Spec.Replicas}, api.UploadRequest{}); err != nil {
 			return err
 		}
 		defer func() { u.end(err == nil) }()
-		if err := u.addJob(&submit, s.programs); err != nil {
+		if err := u.addJob(&s.submit, s.programs); err != nil {
 			return err
 		}
 	}
-	_, err = api.SubmitJob.Call(ctx, c.tireless(), api.JobSubmission{RequestID: newRequestID(), Submit: submit})
+	_, err = api.SubmitJob.Call(ctx, c.tireless(), api.JobSubmission{RequestID: newRequestID(), Submit: s.submit})
 	return err
 }
 
 func (u *upload) addJob(submit *tracker.Submit, programs map[string]string) error {
-	var local []int
-	for i, file := range submit.Inputs {
-		if !IsMeshPath(file.Path) {
+	// A file that several inputs read is sent once.
+	uploaded := map[string]int{}
+	for _, file := range submit.Inputs {
+		if _, sent := uploaded[file.Path]; !sent && !IsMeshPath(file.Path) {
+			uploaded[file.Path] = len(uploaded)
 			if err := u.addFile(file.Path, file.Path); err != nil {
 				return err
 			}
-			local = append(local, i)
 		}
 	}
 	// However few copies the data has, no one node's death should take the program.
@@ -154,9 +223,11 @@ func (u *upload) addJob(submit *tracker.Submit, programs map[string]string) erro
 	if err != nil {
 		return err
 	}
-	for i, at := range local {
-		submit.Inputs[at] = files[i]
+	for i, file := range submit.Inputs {
+		if at, local := uploaded[file.Path]; local {
+			submit.Inputs[i] = files[at]
+		}
 	}
-	submit.Lease, submit.Blocks, submit.Programs = lease, blocks, files[len(local):]
+	submit.Lease, submit.Blocks, submit.Programs = lease, blocks, files[len(uploaded):]
 	return nil
 }

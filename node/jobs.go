@@ -40,10 +40,10 @@ func (l *leadership) prepareJob(ctx context.Context, query api.JobQuery) (ground
 				ground.Nodes++
 			}
 		}
-		if query.Output == "" || query.Overwrite {
+		if query.Output == "" {
 			return nil
 		}
-		return state.Catalog.CheckFree([]string{query.Output}, nil)
+		return state.Catalog.CheckOutput(query.Output, query.Overwrite)
 	})
 	return ground, err
 }

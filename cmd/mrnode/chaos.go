@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/jobcli"
 	"github.com/mrmesh/mrnode/internal/term"
 )
@@ -81,28 +79,26 @@ it keeps the output of the last run.`,
 	return cmd
 }
 
-func runChaos(cmd *cobra.Command, f *runFlags, job string, seed uint64) error {
+func runChaos(cmd *cobra.Command, f *runFlags, name string, seed uint64) error {
 	ctx := cmd.Context()
 	console := &jobcli.Console{Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(), JSON: f.JSON}
 	f.JSON = false // no result is printed, so the report needs no -o
 	if err := f.check(cmd); err != nil {
 		return err
 	}
-	program, err := loadProgram(ctx, job)
+	job, err := f.meshJob(name, console)
 	if err != nil {
 		return err
 	}
-	nodes, err := f.throwawayMesh().start(ctx)
-	if err != nil {
-		return err
-	}
-	defer nodes.Close()
-	dial := func(ctx context.Context) (*client.Client, error) { return dialLocal(ctx, nodes) }
+	job.Printed = false
 	t := &trial{
-		meshRun: meshRun{flags: f, program: program, console: console, dial: dial, throwaway: true},
-		nodes:   nodes,
-		report:  chaosReport{Seed: seed, Nodes: f.nodes, Faults: []chaosFault{}, Differences: []string{}},
+		meshRun: meshRun{flags: f, console: console}, job: job,
+		report: chaosReport{Seed: seed, Nodes: f.nodes, Faults: []chaosFault{}, Differences: []string{}},
 	}
+	if err := t.startThrowaway(ctx); err != nil {
+		return err
+	}
+	defer t.close()
 	if err := t.conduct(ctx); err != nil || f.DryRun {
 		return err
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/chaos"
-	"github.com/mrmesh/mrnode/internal/devmesh"
 	"github.com/mrmesh/mrnode/internal/jobcli"
 	"github.com/mrmesh/mrnode/internal/outdir"
 	"github.com/mrmesh/mrnode/internal/term"
@@ -28,11 +27,10 @@ const (
 // trial runs one job several times, and compares each run with the first.
 type trial struct {
 	meshRun
-	nodes  *devmesh.Mesh
 	report chaosReport
 
-	// spec is the same in every run but for its ID, so that Job.Now is too.
-	spec tracker.Spec
+	// job is the same in every run, and so is what it takes for the time.
+	job client.Job
 	// The first run's output goes into staging.Work, and the latest's into staging.Parts.
 	staging *outdir.Staging
 	// pending holds the faults that have yet to strike, and pace is the longest
@@ -42,13 +40,6 @@ type trial struct {
 }
 
 func (t *trial) conduct(ctx context.Context) (err error) {
-	t.spec, err = t.describeAndDial(ctx)
-	if t.mesh != nil {
-		defer t.mesh.Close()
-	}
-	if err != nil {
-		return err
-	}
 	if err := t.survey(ctx); err != nil || t.flags.DryRun {
 		return err
 	}
@@ -60,7 +51,7 @@ func (t *trial) conduct(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	t.pending, t.report.Ordered = chaos.Schedule(t.report.Seed, chaos.Signals()), chaos.PromisesOrder(t.spec.Plan)
+	t.pending = chaos.Schedule(t.report.Seed, chaos.Signals())
 	t.pace = time.Duration(calm.Ended-calm.Submitted) / 3
 	for t.report.Equal = true; t.report.Equal && len(t.pending) > 0; {
 		if err := t.runDisturbed(ctx, calm); err != nil {
@@ -74,21 +65,14 @@ func (t *trial) conduct(ctx context.Context) (err error) {
 }
 
 func (t *trial) survey(ctx context.Context) error {
-	submission, err := t.prepare(ctx, t.spec)
-	if err != nil {
+	submission, err := t.prepare(ctx, t.job)
+	if err != nil || t.flags.DryRun {
 		return err
 	}
-	t.console.Announce(t.spec, "on a throwaway mesh of "+term.Count(submission.Nodes, "node"), submission.Inputs)
-	if t.flags.DryRun {
-		return t.console.ShowPlan(t.spec, submission.Inputs)
-	}
 	fmt.Fprintln(t.console.Stderr, "seed", t.report.Seed)
-	var size int64
-	for _, file := range submission.Inputs {
-		size += file.Size
-	}
-	if splits := int64(splitsPerNode * submission.Nodes); size < splits*smallInput {
-		t.spec.SplitSize = cmp.Or(t.spec.SplitSize, size/splits+1)
+	t.report.Ordered = submission.Ordered
+	if splits := int64(splitsPerNode * submission.Nodes); submission.Bytes < splits*smallInput {
+		t.job.SplitSize = cmp.Or(t.job.SplitSize, submission.Bytes/splits+1)
 	}
 	return nil
 }
@@ -98,7 +82,7 @@ func (t *trial) runDisturbed(ctx context.Context, calm client.JobInfo) error {
 		return errors.New("the job keeps ending before a fault can strike; give it more input")
 	}
 	t.report.Runs++
-	if err := errors.Join(os.RemoveAll(t.staging.Parts), t.nodes.Settle(ctx)); err != nil {
+	if err := errors.Join(os.RemoveAll(t.staging.Parts), t.throwaway.Settle(ctx)); err != nil {
 		return err
 	}
 	info, err := t.runOnce(ctx, t.staging.Parts)
@@ -113,13 +97,8 @@ func (t *trial) runDisturbed(ctx context.Context, calm client.JobInfo) error {
 
 // runOnce runs the job under the pending faults, and saves its output in dir.
 func (t *trial) runOnce(ctx context.Context, dir string) (info client.JobInfo, err error) {
-	spec := t.spec
-	spec.ID = fmt.Sprintf("%s%02x", spec.ID, t.report.Runs)
-	submission, err := t.prepare(ctx, spec)
+	id, err := t.mesh.Submit(ctx, t.job)
 	if err != nil {
-		return info, err
-	}
-	if err := t.mesh.Submit(ctx, submission); err != nil {
 		return info, err
 	}
 	waiting, stop := context.WithCancel(ctx)
@@ -127,7 +106,7 @@ func (t *trial) runOnce(ctx context.Context, dir string) (info client.JobInfo, e
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		info, err = t.mesh.Wait(waiting, spec.ID, t.console.Progress)
+		info, err = t.mesh.Wait(waiting, id, t.console.Progress)
 	}()
 	blows, failure := t.disturb(ctx, ended)
 	if failure != nil {
@@ -159,7 +138,7 @@ func (t *trial) disturb(ctx context.Context, ended <-chan struct{}) (blows []cha
 			return blows, nil
 		default:
 		}
-		blow, err := fault.Deal(ctx, t.nodes, t.mesh)
+		blow, err := fault.Deal(ctx, t.throwaway, t.mesh)
 		if err == nil {
 			err = blow.Mend(ctx, ended)
 		}

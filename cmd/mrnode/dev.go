@@ -10,12 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/devmesh"
 	"github.com/mrmesh/mrnode/internal/machine"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/term"
-	"github.com/mrmesh/mrnode/transfer"
 )
 
 // localMesh describes a mesh of processes that share this machine.
@@ -38,14 +36,6 @@ func (m localMesh) start(ctx context.Context) (*devmesh.Mesh, error) {
 	memory := max(cmp.Or(int64(m.memory), machine.Memory())/int64(m.Nodes), plan.MinTaskMemory)
 	m.Args = []string{"--slots", strconv.Itoa(slots), "--memory", strconv.FormatInt(memory, 10), "--repair-after", "5s"}
 	return devmesh.Start(ctx, m.Config)
-}
-
-func dialLocal(ctx context.Context, mesh *devmesh.Mesh) (*client.Client, error) {
-	token, err := transfer.ParseToken(mesh.Token())
-	if err != nil {
-		return nil, err
-	}
-	return client.Dial(ctx, client.Config{Peers: mesh.Peers(), Token: token})
 }
 
 func newDevCommand() *cobra.Command {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
@@ -95,6 +96,9 @@ func printJob(w io.Writer, job client.JobInfo) error {
 			fmt.Fprintf(w, "%s: %s\n", line[0], term.SafeLines(line[1]))
 		}
 	}
+	for _, record := range job.Skipped {
+		fmt.Fprintf(w, "skipped: %s\n", term.Safe(record))
+	}
 	table := newTable(w)
 	fmt.Fprintln(table, "\nSTAGE\tKIND\tDONE\tSTEPS")
 	for i, stage := range job.Stages {
@@ -107,6 +111,7 @@ func printJob(w io.Writer, job client.JobInfo) error {
 	fmt.Fprintln(table, "\nATTEMPT\tTASK\tNODE\tSTATE\tTOOK\tNOTE")
 	for _, a := range job.Attempts {
 		note, _, _ := strings.Cut(a.Error, "\n")
+		note = cmp.Or(note, a.Status)
 		if note == "" && a.Kind == "map" && !a.Local {
 			note = "read from another node"
 		}

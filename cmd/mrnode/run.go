@@ -1,9 +1,9 @@
 package main
 
 import (
-	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +11,8 @@ import (
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/embedded"
 	"github.com/mrmesh/mrnode/internal/jobcli"
+	"github.com/mrmesh/mrnode/internal/jobprog"
+	"github.com/mrmesh/mrnode/internal/outdir"
 )
 
 // runFlags are the flags of a job, with those that need a mesh.
@@ -28,7 +30,7 @@ func (f *runFlags) register(cmd *cobra.Command) {
 func oneJob(_ *cobra.Command, args []string) error {
 	switch {
 	case len(args) == 0:
-		return usageErrorf("name a job: a built-in (%s), a Go package folder or a built job program", builtinNames())
+		return usageErrorf("name a job: a built-in (%s), a Go package folder or a built job program", jobprog.Builtins())
 	case len(args) > 1:
 		return jobcli.StrayArgument(args[1])
 	}
@@ -40,7 +42,7 @@ func newRunCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run JOB -i PATH [-o DIR]",
 		Short: "Run a job",
-		Long: `Run a job. JOB is a built-in (` + builtinNames() + `), a Go package
+		Long: `Run a job. JOB is a built-in (` + jobprog.Builtins() + `), a Go package
 folder or a built job program.
 
 A path is local unless it starts with "mesh:". The job runs on a mesh when it is
@@ -61,7 +63,10 @@ Ctrl-C cancels the job. On a mesh, a client that is killed leaves it running.`,
 }
 
 func (f *runFlags) hasPath(is func(string) bool) bool {
-	return is(f.Output) || slices.ContainsFunc(f.Inputs, is)
+	return is(f.Output) || slices.ContainsFunc(f.Inputs, func(input string) bool {
+		_, named, _ := strings.Cut(input, "=")
+		return is(input) || is(named)
+	})
 }
 
 // check refuses bad usage before anything is built or started.
@@ -72,7 +77,9 @@ func (f *runFlags) check(cmd *cobra.Command) error {
 		return err
 	case f.replicas < 1 || f.replicas > catalog.MaxReplicas:
 		return usageErrorf("--replicas must be between 1 and %d", catalog.MaxReplicas)
-	case f.hasPath(func(path string) bool { return strings.Contains(path, "://") && !client.IsMeshPath(path) }):
+	case f.hasPath(func(path string) bool {
+		return strings.Contains(path, "://") && !strings.Contains(path, client.MeshPrefix)
+	}):
 		return usageErrorf("a path must be local or start with %s; URLs are not supported", client.MeshPrefix)
 	case throwaway && (f.hasPath(client.IsMeshPath) || cmd.Flags().Changed("peer")):
 		return usageErrorf("a throwaway mesh (--nodes) takes local paths only, and no --peer")
@@ -82,36 +89,49 @@ func (f *runFlags) check(cmd *cobra.Command) error {
 	return nil
 }
 
-func (f *runFlags) run(cmd *cobra.Command, job string) error {
+func (f *runFlags) run(cmd *cobra.Command, name string) error {
 	if err := f.check(cmd); err != nil {
 		return err
 	}
-	ctx := cmd.Context()
-	program, err := loadProgram(ctx, job)
-	if err != nil {
-		return err
-	}
+	ctx, throwaway := cmd.Context(), cmd.Flags().Changed("nodes")
 	console := &jobcli.Console{Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(), JSON: f.JSON}
-	run := &meshRun{flags: f, program: program, console: console}
-	switch {
-	case cmd.Flags().Changed("nodes"):
-		mesh, err := f.throwawayMesh().start(ctx)
+	if !throwaway && givenPeers(cmd) == "" && !f.hasPath(client.IsMeshPath) {
+		program, err := jobprog.Load(ctx, name)
 		if err != nil {
 			return err
 		}
-		defer mesh.Close()
-		run.throwaway, run.dial = true, func(ctx context.Context) (*client.Client, error) { return dialLocal(ctx, mesh) }
-	case givenPeers(cmd) != "" || f.hasPath(client.IsMeshPath):
-		run.dial = func(context.Context) (*client.Client, error) { return connect(cmd) }
-	default:
-		return embedded.Run(ctx, &f.Options, program.local.Start, console)
+		return embedded.Run(ctx, &f.Options, program.Launcher(f.Slots), console)
 	}
-	_, err = run.run(ctx)
-	return err
+	job, err := f.meshJob(name, console)
+	if err != nil {
+		return err
+	}
+	run := &meshRun{flags: f, console: console}
+	if throwaway {
+		err = run.startThrowaway(ctx)
+	} else {
+		run.mesh, err = connect(cmd)
+	}
+	if err != nil {
+		return err
+	}
+	defer run.close()
+	return run.run(ctx, job)
 }
 
-func (f *runFlags) throwawayMesh() localMesh {
-	mesh := localMesh{slots: f.Slots, memory: f.Memory}
-	mesh.Nodes = f.nodes
-	return mesh
+// meshJob also checks a local output, which is not the mesh's concern.
+func (f *runFlags) meshJob(name string, console *jobcli.Console) (client.Job, error) {
+	spec, err := f.Spec()
+	job := client.Job{
+		Program: name, Inputs: f.Inputs, Excludes: f.Excludes, Overwrite: f.Overwrite, Printed: spec.Config.Printed,
+		Name: spec.Name, Params: spec.Config.Params, Delimiter: spec.Config.Delimiter, Now: time.Unix(0, spec.Config.Now),
+		Reducers: spec.Reducers, Replicas: f.replicas, Slots: spec.Slots, SkipBad: spec.Config.SkipBad,
+		SplitSize: spec.SplitSize, Memory: spec.Memory, Timeout: spec.Timeout, TaskTimeout: spec.TaskTimeout, Log: console.Stderr,
+	}
+	if client.IsMeshPath(f.Output) {
+		job.Output = f.Output
+	} else if err == nil && f.Output != "" {
+		err = outdir.Check(f.Output, f.Overwrite)
+	}
+	return job, err
 }

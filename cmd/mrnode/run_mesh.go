@@ -5,16 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/api"
-	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/devmesh"
 	"github.com/mrmesh/mrnode/internal/jobcli"
 	"github.com/mrmesh/mrnode/internal/outdir"
 	"github.com/mrmesh/mrnode/internal/term"
 	"github.com/mrmesh/mrnode/internal/tracker"
+	"github.com/mrmesh/mrnode/transfer"
 )
 
 // cancelPatience is how long Ctrl-C waits for the mesh to cancel the job.
@@ -22,114 +21,85 @@ const cancelPatience = 5 * time.Second
 
 // meshRun is one job on a mesh, from the command line to its result.
 type meshRun struct {
-	flags     *runFlags
-	program   *program
-	console   *jobcli.Console
-	dial      func(context.Context) (*client.Client, error)
-	throwaway bool
-
-	mesh *client.Client
+	flags   *runFlags
+	console *jobcli.Console
+	mesh    *client.Client
+	// throwaway is the mesh's processes, if they were started for this job.
+	throwaway *devmesh.Mesh
 }
 
-func (r *meshRun) run(ctx context.Context) (info client.JobInfo, err error) {
-	spec, err := r.describeAndDial(ctx)
-	if r.mesh != nil {
-		defer r.mesh.Close()
+func (r *meshRun) startThrowaway(ctx context.Context) (err error) {
+	config := localMesh{Config: devmesh.Config{Nodes: r.flags.nodes}, slots: r.flags.Slots, memory: r.flags.Memory}
+	if r.throwaway, err = config.start(ctx); err != nil {
+		return err
+	}
+	token, err := transfer.ParseToken(r.throwaway.Token())
+	if err == nil {
+		r.mesh, err = client.Dial(ctx, client.Config{Peers: r.throwaway.Peers(), Token: token})
 	}
 	if err != nil {
-		return info, err
+		return errors.Join(err, r.throwaway.Close())
 	}
-	submission, err := r.prepare(ctx, spec)
+	return nil
+}
+
+// close has nothing to say that could change the job's result.
+func (r *meshRun) close() {
+	if _ = r.mesh.Close(); r.throwaway != nil {
+		_ = r.throwaway.Close()
+	}
+}
+
+// prepare also says where the job runs, and shows the plan of a dry run.
+func (r *meshRun) prepare(ctx context.Context, job client.Job) (*client.Submission, error) {
+	submission, err := r.mesh.Prepare(ctx, job)
 	if err != nil {
-		return info, err
+		return nil, err
 	}
 	where := "on a mesh of "
-	if r.throwaway {
+	if r.throwaway != nil {
 		where = "on a throwaway mesh of "
 	}
-	r.console.Announce(spec, where+term.Count(submission.Nodes, "node"), submission.Inputs)
-	if r.flags.DryRun {
-		return info, r.console.ShowPlan(spec, submission.Inputs)
+	if r.console.Announce(submission.Outline, where+term.Count(submission.Nodes, "node")); r.flags.DryRun {
+		err = r.console.ShowPlan(submission.Outline)
+	}
+	return submission, err
+}
+
+func (r *meshRun) run(ctx context.Context, job client.Job) error {
+	submission, err := r.prepare(ctx, job)
+	if err != nil || r.flags.DryRun {
+		return err
 	}
 	var staging *outdir.Staging
-	if spec.Output == "" && r.flags.Output != "" {
+	if job.Output == "" && r.flags.Output != "" {
 		if staging, err = outdir.Stage(r.flags.Output, r.flags.Overwrite); err != nil {
-			return info, err
+			return err
 		}
 		defer staging.Remove()
 	}
-	if info, err = r.submitAndWait(ctx, submission); err != nil || r.flags.detach {
-		return info, err
+	info, err := r.submitAndWait(ctx, submission)
+	if err != nil || r.flags.detach {
+		return err
 	}
-	if info.State == tracker.Succeeded && spec.Output == "" {
+	if info.State == tracker.Succeeded && job.Output == "" {
 		if err := collect(ctx, r.mesh, info.ID, staging, r.console.Stdout); err != nil {
-			return info, err
+			return err
 		}
 		info.Output = r.flags.Output
 	}
-	return info, r.console.Conclude(info)
-}
-
-// describeAndDial does both at once, as each takes a good part of a short job's time.
-func (r *meshRun) describeAndDial(ctx context.Context) (tracker.Spec, error) {
-	spec, err := r.flags.Spec()
-	if err != nil {
-		return spec, err
-	}
-	spec.Program.Builtin, spec.Replicas = r.program.builtin, r.flags.replicas
-	if client.IsMeshPath(r.flags.Output) {
-		spec.Output, err = catalog.CleanPath(r.flags.Output)
-	} else if r.flags.Output != "" {
-		err = outdir.Check(r.flags.Output, r.flags.Overwrite)
-	}
-	if err != nil {
-		return spec, err
-	}
-	dialled := make(chan error, 1)
-	go func() {
-		var err error
-		r.mesh, err = r.dial(ctx)
-		dialled <- err
-	}()
-	described, err := r.program.describe(ctx, spec.Config, r.console.Stderr)
-	if dialErr := <-dialled; err == nil {
-		err = dialErr
-	}
-	if err != nil {
-		return spec, err
-	}
-	return spec, jobcli.Adopt(&spec, described)
-}
-
-func (r *meshRun) prepare(ctx context.Context, spec tracker.Spec) (*client.Submission, error) {
-	var programs map[string]string
-	if r.program.builtin == "" {
-		status, err := r.mesh.Status(ctx)
-		if err != nil {
-			return nil, err
-		}
-		var platforms []string
-		for _, node := range status.Nodes {
-			if node.State == api.Alive && !slices.Contains(platforms, node.Platform) {
-				platforms = append(platforms, node.Platform)
-			}
-		}
-		if programs, err = r.program.forPlatforms(ctx, platforms); err != nil {
-			return nil, err
-		}
-	}
-	return r.mesh.Prepare(ctx, spec, r.flags.Inputs, r.flags.Excludes, programs)
+	return r.console.Conclude(info)
 }
 
 func (r *meshRun) submitAndWait(ctx context.Context, submission *client.Submission) (info client.JobInfo, err error) {
-	id := submission.Spec.ID
+	id := submission.ID
 	defer func() {
 		// A submission that Ctrl-C cut short may have arrived all the same.
-		if err != nil && errors.Is(context.Cause(ctx), jobcli.ErrInterrupted) && !r.throwaway {
+		if err != nil && errors.Is(context.Cause(ctx), jobcli.ErrInterrupted) && r.throwaway == nil {
 			r.cancel(ctx, id)
 		}
 	}()
-	if err := r.mesh.Submit(ctx, submission); err != nil {
+	if err := submission.Start(ctx); err != nil {
 		return info, err
 	}
 	if r.flags.detach {
@@ -139,7 +109,7 @@ func (r *meshRun) submitAndWait(ctx context.Context, submission *client.Submissi
 		_, err = fmt.Fprintln(r.console.Stdout, id)
 		return info, err
 	}
-	if !r.throwaway {
+	if r.throwaway == nil {
 		fmt.Fprintln(r.console.Stderr, "submitted job", id)
 	}
 	if info, err = r.mesh.Wait(ctx, id, r.console.Progress); err != nil {

@@ -80,22 +80,25 @@ func (c *Catalog) CheckOutput(dir string, overwrite bool) error {
 // isOutput reports whether replacing dir would lose nothing but a job's output.
 func (c *Catalog) isOutput(dir string) bool {
 	f, ok := c.Folders[dir]
-	if !ok || dir == "/" || len(f.subfolders) > 0 {
+	if !ok || dir == "/" {
 		return false
 	}
-	for name := range f.Files {
-		if name != SuccessMarker && !strings.HasPrefix(name, "part-") {
-			return false
-		}
-	}
 	_, marked := f.Files[SuccessMarker]
-	return marked
+	return marked && !slices.ContainsFunc(c.Walk(dir), func(entry Entry) bool {
+		return !entry.Folder && !IsOutputFile(strings.TrimPrefix(entry.Path, dir+"/"))
+	})
+}
+
+// IsOutputFile reports whether a job could have written a file at this path
+// within its output folder: the marker, a part, or a part of a named output.
+func IsOutputFile(name string) bool {
+	return name == SuccessMarker || strings.Count(name, "/") <= 1 && strings.HasPrefix(path.Base(name), "part-")
 }
 
 // Unreserve gives a reservation up, if there is one.
 func (c *Catalog) Unreserve(dir string) { delete(c.Reserved, dir) }
 
-// Publish makes files, whose paths are base names, the contents of the reserved
+// Publish makes files, whose paths pass IsOutputFile, the contents of the reserved
 // folder dir. It adds _SUCCESS if files lacks it, and ends the reservation.
 func (c *Catalog) Publish(dir string, blocks []Block, files []File, now int64) error {
 	if _, reserved := c.Reserved[dir]; !reserved {
@@ -106,10 +109,15 @@ func (c *Catalog) Publish(dir string, blocks []Block, files []File, now int64) e
 		if err := CheckPath(dir + "/" + file.Path); err != nil {
 			return err
 		}
-		if names[file.Path] || strings.Contains(file.Path, "/") {
-			return wire.Errorf(wire.Invalid, "%q cannot be a part of %s: it is repeated, or not a base name", file.Path, dir)
+		if names[file.Path] || !IsOutputFile(file.Path) {
+			return wire.Errorf(wire.Invalid, "%q cannot be a part of %s: it is repeated, or not a part's name", file.Path, dir)
 		}
 		names[file.Path] = true
+	}
+	for _, file := range files {
+		if names[path.Dir(file.Path)] {
+			return errNotFolder(path.Join(dir, path.Dir(file.Path)))
+		}
 	}
 	fresh, err := c.checkContent(blocks, files)
 	if err != nil {

@@ -3,6 +3,7 @@ package catalog_test
 import (
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -195,7 +196,7 @@ func (m *model) changeCopies(cmd catalog.Copies) {
 func (m *model) reserve(dir string, overwrite bool) bool {
 	_, marked := m.files[dir+"/_SUCCESS"]
 	foreign := slices.ContainsFunc(m.below(dir), func(p string) bool {
-		return m.folders[p] || p != dir+"/_SUCCESS" && !strings.HasPrefix(p, dir+"/part-")
+		return !m.folders[p] && p != dir+"/_SUCCESS" && !regexp.MustCompile("^"+regexp.QuoteMeta(dir)+"/([^/]*/)?part-[^/]*$").MatchString(p)
 	})
 	ok := !m.reservedAbove(dir) && !m.reservedBelow(dir) && !m.fileAbove(dir) && (!m.exists(dir) || overwrite && marked && !foreign)
 	m.reserved[dir] = true

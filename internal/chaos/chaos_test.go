@@ -9,7 +9,6 @@ import (
 	"testing"
 
 	"github.com/mrmesh/mrnode/internal/plan"
-	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
 func TestASeedFixesTheSchedule(t *testing.T) {
@@ -29,7 +28,7 @@ func TestCompareOutputs(t *testing.T) {
 	folder := func(content string) string {
 		dir := t.TempDir()
 		for i, part := range strings.Split(content, "|") {
-			if err := os.WriteFile(filepath.Join(dir, tracker.PartName(i)), []byte(part), 0o600); err != nil {
+			if err := os.WriteFile(filepath.Join(dir, fmt.Sprint("part-", i)), []byte(part), 0o600); err != nil {
 				t.Fatal(err)
 			}
 		}

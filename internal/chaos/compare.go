@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -25,11 +26,6 @@ const (
 	// bins that differ are ever held in memory.
 	bins = 1 << 16
 )
-
-// PromisesOrder reports whether a job's parts, end to end, are always in the same order.
-func PromisesOrder(job plan.Plan) bool {
-	return len(job.Stages) == 1 || len(job.Stages) == 2 && job.Stages[0].Sink == plan.ToRange
-}
 
 // CompareCounters describes how the counters of a disturbed run differ from
 // those wanted. It passes over those that depend on where and how tasks ran.
@@ -105,11 +101,12 @@ func unequalRecords(want, got string, suspects map[uint64]bool) (differences []s
 }
 
 func eachRecord(dir string, visit func([]byte)) error {
-	parts, err := os.ReadDir(dir)
-	for i := 0; i < len(parts) && err == nil; i++ {
-		err = eachLine(filepath.Join(dir, parts[i].Name()), visit)
-	}
-	return err
+	return filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		return eachLine(path, visit)
+	})
 }
 
 func eachLine(path string, visit func([]byte)) error {

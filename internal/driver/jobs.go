@@ -62,11 +62,9 @@ func (d *Driver) describe(id string, full bool) (info tracker.JobInfo, err error
 		} else {
 			info = job.Brief()
 		}
-		if !job.Ended() {
-			d.mu.Lock()
-			defer d.mu.Unlock()
-			info.Waiting = d.scheduler.Waiting(job.ID)
-		}
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		d.scheduler.Annotate(&info)
 	})
 	return info, err
 }

@@ -47,10 +47,10 @@ func Run(ctx context.Context, options *jobcli.Options, launch Launcher, console 
 	if err != nil {
 		return err
 	}
-	if err := jobcli.Adopt(&spec, described); err != nil {
+	if err := spec.Adopt(described); err != nil {
 		return err
 	}
-	inputs, err := findInputs(spec, options.Inputs, options.Excludes)
+	submit, err := findInputs(spec, options.Inputs, options.Excludes)
 	if err != nil {
 		return err
 	}
@@ -59,9 +59,9 @@ func Run(ctx context.Context, options *jobcli.Options, launch Launcher, console 
 			return err
 		}
 	}
-	console.Announce(spec, "embedded on "+term.Count(node.Slots, "slot"), inputs)
+	console.Announce(submit.Outline(), "embedded on "+term.Count(node.Slots, "slot"))
 	if options.DryRun {
-		return console.ShowPlan(spec, inputs)
+		return console.ShowPlan(submit.Outline())
 	}
 	staging, err := outdir.Stage(options.Output, options.Overwrite)
 	if err != nil {
@@ -75,12 +75,15 @@ func Run(ctx context.Context, options *jobcli.Options, launch Launcher, console 
 		return err
 	}
 	defer mesh.stop()
-	info, winners, err := mesh.run(ctx, tracker.Submit{Spec: spec, Inputs: inputs}, console)
+	info, parts, err := mesh.run(ctx, submit, console)
 	if err != nil {
 		return err
 	}
 	if info.State == tracker.Succeeded {
-		if err := deliver(winners, site, staging, console.Stdout); err != nil {
+		if err := checkSideFiles(submit.Spec, submit.Inputs); err != nil {
+			return err
+		}
+		if err := deliver(parts, site, staging, console.Stdout); err != nil {
 			return err
 		}
 		info.Output = options.Output
@@ -118,8 +121,8 @@ func startMeshOfOne(ctx context.Context, node tracker.Node, files executor.Files
 	return &meshOfOne{replica: replica, driver: d, stop: func() { cancel(); running.Wait() }}, nil
 }
 
-// run returns the ended job, and the attempts whose parts are its output.
-func (m *meshOfOne) run(ctx context.Context, submit tracker.Submit, console *jobcli.Console) (info tracker.JobInfo, winners []tracker.AttemptID, err error) {
+// run returns the ended job, and its output.
+func (m *meshOfOne) run(ctx context.Context, submit tracker.Submit, console *jobcli.Console) (info tracker.JobInfo, parts []tracker.NamedPart, err error) {
 	err = m.driver.Submit(ctx, "", submit)
 	for err == nil && !info.State.Ended() {
 		if info, err = m.driver.Watch(ctx, submit.Spec.ID, watchInterval); err == nil {
@@ -130,18 +133,18 @@ func (m *meshOfOne) run(ctx context.Context, submit tracker.Submit, console *job
 		}
 	}
 	if err == nil {
-		m.replica.View(func(l *ledger.Ledger) { winners = l.Tracker.Jobs[0].Summary.Parts })
+		m.replica.View(func(l *ledger.Ledger) { parts = l.Tracker.Jobs[0].Summary.Parts })
 	}
-	return info, winners, err
+	return info, parts, err
 }
 
-func deliver(winners []tracker.AttemptID, site *site, staging *outdir.Staging, stdout io.Writer) error {
-	for task, attempt := range winners {
+func deliver(parts []tracker.NamedPart, site *site, staging *outdir.Staging, stdout io.Writer) error {
+	for _, part := range parts {
 		var err error
 		if site.transient {
-			err = copyFile(stdout, site.partPath(attempt))
+			err = copyFile(stdout, site.partPath(part.Attempt))
 		} else {
-			err = os.Rename(site.partPath(attempt), filepath.Join(staging.Parts, tracker.PartName(task)))
+			err = staging.Take(site.partPath(part.Attempt), part.Name)
 		}
 		if err != nil {
 			return err

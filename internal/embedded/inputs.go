@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os"
 
@@ -11,7 +12,39 @@ import (
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
-func findInputs(spec tracker.Spec, patterns, excludes []string) ([]catalog.File, error) {
+// findInputs lists the files of each of the job's inputs.
+func findInputs(spec tracker.Spec, patterns, excludes []string) (tracker.Submit, error) {
+	submit := tracker.Submit{Spec: spec}
+	sorted, err := spec.Plan.Sort(patterns)
+	if err != nil {
+		return submit, err
+	}
+	for _, patterns := range sorted {
+		files, err := findFiles(spec, patterns, excludes)
+		if err != nil {
+			return submit, err
+		}
+		submit.AddInput(files)
+	}
+	return submit, nil
+}
+
+// checkSideFiles makes sure that every worker read the same side files.
+func checkSideFiles(spec tracker.Spec, files []catalog.File) error {
+	for i, input := range spec.Plan.Inputs {
+		if !input.Side {
+			continue
+		}
+		for _, file := range files[spec.Files[i].From:spec.Files[i].To] {
+			if now, err := inputs.Local.Stat(file.Path); err != nil || now.Size != file.Size || now.Modified != file.Modified {
+				return fmt.Errorf("%s changed while the job was reading it", file.Path)
+			}
+		}
+	}
+	return nil
+}
+
+func findFiles(spec tracker.Spec, patterns, excludes []string) ([]catalog.File, error) {
 	entries, err := inputs.Find(inputs.Local, patterns, excludes)
 	if err != nil {
 		return nil, err

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/engine"
 	"github.com/mrmesh/mrnode/internal/executor"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
@@ -59,6 +60,12 @@ func (s *site) partPath(attempt tracker.AttemptID) string {
 func (s *site) Prepare(_ context.Context, a *tracker.Assignment, order *worker.Order) (int64, error) {
 	if a.WritesPart {
 		order.PartPath, order.Transient = s.partPath(a.Attempt), s.transient
+	}
+	order.Side = map[string][]engine.SideFile{}
+	for name, files := range a.Side {
+		for _, file := range files {
+			order.Side[name] = append(order.Side[name], engine.SideFile{Name: file.Path, Path: file.Path})
+		}
 	}
 	return 0, nil
 }

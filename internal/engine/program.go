@@ -33,6 +33,16 @@ type Env struct {
 	ShufflePath string
 	// ScratchDir is an existing folder for spills.
 	ScratchDir string
+	// Side has the files of each side input, by its name, in input order.
+	Side map[string][]SideFile
+	// SetStatus shows a text beside the running attempt. It is cheap.
+	SetStatus func(string)
+}
+
+// SideFile is a file that lies whole on this machine for as long as the job runs.
+type SideFile struct {
+	// Name is its path as the user knows it, and Path where to open it.
+	Name, Path string
 }
 
 // SourceError says that a shuffle source is missing, short or corrupt: the

@@ -57,7 +57,7 @@ func (e *Executor) carryOut(ctx context.Context, a *tracker.Assignment, order *w
 	if err := os.MkdirAll(order.ScratchDir, 0o700); err != nil {
 		return outcome, err
 	}
-	if !a.WritesPart && a.Task.SampleBytes == 0 {
+	if a.WritesShuffle {
 		order.ShufflePath = e.files.unfinishedOutput(a.Job, a.Attempt)
 	}
 	for i, producer := range a.Producers {
@@ -98,7 +98,7 @@ func (e *Executor) work(ctx context.Context, a *tracker.Assignment, order *worke
 	}
 	log := e.site.OpenLog(a)
 	reply := w.Run(ctx, order, worker.Host{
-		Log: log, Timeout: a.Timeout,
+		Log: log, Timeout: a.Timeout, SetStatus: func(text string) { e.setStatus(a.Attempt, text) },
 		ReadBlock: func(ctx context.Context, id catalog.BlockID, offset, length int64, w io.Writer) error {
 			return e.site.ReadBlock(ctx, a.Block(id), offset, length, w)
 		},

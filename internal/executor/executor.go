@@ -24,7 +24,7 @@ type Site interface {
 	// Launch starts a worker for the assignment's job.
 	Launch(context.Context, *tracker.Assignment) (worker.Worker, error)
 	// Prepare completes the order: where its part goes, which blocks are local,
-	// and the sources that it has to fetch into the order's ScratchDir. It
+	// its side files, and the sources that it has to fetch into the order's ScratchDir. It
 	// returns how many bytes those were.
 	Prepare(context.Context, *tracker.Assignment, *worker.Order) (fetched int64, err error)
 	ReadBlock(ctx context.Context, block catalog.Block, offset, length int64, w io.Writer) error
@@ -57,6 +57,7 @@ type Executor struct {
 	mu      sync.Mutex
 	running map[tracker.AttemptID]context.CancelFunc
 	ended   map[tracker.AttemptID]tracker.Outcome
+	status  map[tracker.AttemptID]string
 	// jobs has a group of running attempts for each job with files or workers here.
 	jobs map[string]*sync.WaitGroup
 }
@@ -70,7 +71,7 @@ func New(node tracker.Node, files Files, site Site) (*Executor, error) {
 	e := &Executor{
 		node: node, site: site, files: files, workers: newPool(node.Slots), news: make(chan struct{}, 1),
 		running: map[tracker.AttemptID]context.CancelFunc{}, ended: map[tracker.AttemptID]tracker.Outcome{},
-		jobs: map[string]*sync.WaitGroup{},
+		status: map[tracker.AttemptID]string{}, jobs: map[string]*sync.WaitGroup{},
 	}
 	for _, job := range jobs {
 		e.jobs[job] = new(sync.WaitGroup)
@@ -133,13 +134,19 @@ func (e *Executor) report(sequence uint64, registers bool) *tracker.Report {
 	default:
 	}
 	report := &tracker.Report{
-		Node: e.node, Sequence: sequence, Registers: registers,
+		Node: e.node, Sequence: sequence, Registers: registers, Status: maps.Clone(e.status),
 		Running: slices.Collect(maps.Keys(e.running)), Ended: slices.Collect(maps.Values(e.ended)), Jobs: slices.Collect(maps.Keys(e.jobs)),
 	}
 	if registers {
 		report.Outputs = e.files.outputs(report.Jobs)
 	}
 	return report
+}
+
+func (e *Executor) setStatus(attempt tracker.AttemptID, text string) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.status[attempt] = text
 }
 
 func (e *Executor) obey(ctx context.Context, orders tracker.Orders) {
@@ -182,6 +189,7 @@ func (e *Executor) start(ctx context.Context, a *tracker.Assignment) {
 		e.attempt(ctx, a, func(outcome tracker.Outcome) {
 			e.mu.Lock()
 			defer e.mu.Unlock()
+			delete(e.status, a.Attempt)
 			if e.running[a.Attempt] != nil && ctx.Err() == nil {
 				delete(e.running, a.Attempt)
 				e.ended[a.Attempt] = outcome

@@ -5,13 +5,15 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/worker"
 )
 
 // pool keeps at most one worker for each slot, and reuses a worker within its job.
 type pool struct {
 	// busy holds a token for each worker in use.
-	busy chan struct{}
+	busy  chan struct{}
+	slots int
 
 	mu   sync.Mutex
 	idle []idleWorker // longest idle first
@@ -22,7 +24,9 @@ type idleWorker struct {
 	job string
 }
 
-func newPool(slots int) *pool { return &pool{busy: make(chan struct{}, slots)} }
+func newPool(slots int) *pool {
+	return &pool{busy: make(chan struct{}, slots+tracker.ReservedSlots), slots: slots}
+}
 
 // take waits for a slot, which a killed attempt may hold a moment longer than the log says.
 func (p *pool) take(ctx context.Context, job string, launch func() (worker.Worker, error)) (worker.Worker, error) {
@@ -34,7 +38,7 @@ func (p *pool) take(ctx context.Context, job string, launch func() (worker.Worke
 	if own := p.remove(1, func(w idleWorker) bool { return w.job == job }); len(own) > 0 {
 		return own[0].Worker, nil
 	}
-	closeAll(p.remove(1, func(idleWorker) bool { return len(p.idle)+len(p.busy) > cap(p.busy) }))
+	closeAll(p.remove(1, func(idleWorker) bool { return len(p.idle)+len(p.busy) > p.slots }))
 	w, err := launch()
 	if err != nil {
 		<-p.busy

@@ -11,14 +11,16 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/term"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
-// progressEvery spaces the lines of a long job's progress.
-const progressEvery = 2 * time.Second
+const (
+	// progressEvery spaces the lines of a long job's progress.
+	progressEvery = 2 * time.Second
+	shownSkips    = 20
+)
 
 // Console tells the user about one job.
 type Console struct {
@@ -39,27 +41,22 @@ func PrintJSON(w io.Writer, value any) error {
 }
 
 // Announce says where a job runs and what it reads.
-func (c *Console) Announce(spec tracker.Spec, where string, inputs []catalog.File) {
+func (c *Console) Announce(job tracker.Outline, where string) {
 	c.lastAt = time.Now()
-	fmt.Fprintf(c.Stderr, "%s runs %s and reads %s, %v\n",
-		term.Safe(spec.Name), where, term.Count(len(inputs), "file"), term.Size(totalSize(inputs)))
-}
-
-func totalSize(files []catalog.File) (size int64) {
-	for _, file := range files {
-		size += file.Size
-	}
-	return size
+	fmt.Fprintf(c.Stderr, "%s runs %s and reads %s, %v\n", term.Safe(job.Name), where, term.Count(job.Files, "file"), term.Size(job.Bytes))
 }
 
 // ShowPlan prints what a job would do.
-func (c *Console) ShowPlan(spec tracker.Spec, inputs []catalog.File) error {
-	stages := spec.Outline()
+func (c *Console) ShowPlan(job tracker.Outline) error {
 	if c.JSON {
-		return PrintJSON(c.Stdout, map[string]any{"name": spec.Name, "stages": stages, "files": len(inputs), "bytes": totalSize(inputs)})
+		return PrintJSON(c.Stdout, job)
 	}
-	for i, stage := range stages {
-		if _, err := fmt.Fprintf(c.Stdout, "stage %d, %s: %s\n", i, stage.Kind, term.Safe(stage.Steps)); err != nil {
+	for i, stage := range job.Stages {
+		var after string
+		if len(stage.Inputs) > 0 {
+			after = fmt.Sprint(" of ", stage.Inputs)
+		}
+		if _, err := fmt.Fprintf(c.Stdout, "stage %d, %s%s: %s\n", i, stage.Kind, after, term.Safe(stage.Steps)); err != nil {
 			return err
 		}
 	}
@@ -70,7 +67,7 @@ func (c *Console) ShowPlan(spec tracker.Spec, inputs []catalog.File) error {
 func (c *Console) Progress(info tracker.JobInfo) {
 	var stages []string
 	for _, stage := range info.Stages {
-		if stage.Tasks > 0 {
+		if stage.Tasks > 0 && (stage.Done < stage.Tasks || len(info.Stages) <= 2) {
 			stages = append(stages, fmt.Sprintf("%s %d/%d", stage.Kind, stage.Done, stage.Tasks))
 		}
 	}
@@ -94,11 +91,25 @@ func (c *Console) Conclude(info tracker.JobInfo) error {
 	case tracker.Succeeded:
 		fmt.Fprintf(c.Stderr, "%s succeeded in %v: %s read, %v written%s\n", term.Safe(info.Name), Took(info.Submitted, info.Ended),
 			term.Count(int(info.Counters[plan.MapInputRecords]), "record"), term.Size(info.Counters[plan.OutputBytes]), ownCounters(info))
+		c.listSkipped(info)
 		return nil
 	case tracker.Cancelled:
 		return fmt.Errorf("job %s was cancelled: %s", info.ID, info.Error)
 	}
 	return fmt.Errorf("job %s failed: %s", info.ID, info.Error)
+}
+
+func (c *Console) listSkipped(info tracker.JobInfo) {
+	skipped, shown := int(info.Counters[plan.SkippedRecords]), info.Skipped[:min(len(info.Skipped), shownSkips)]
+	if skipped > 0 {
+		fmt.Fprintf(c.Stderr, "passed over %s:\n", term.Count(skipped, "bad record"))
+	}
+	for _, record := range shown {
+		fmt.Fprintf(c.Stderr, "  %s\n", term.Safe(record))
+	}
+	if skipped > len(shown) {
+		fmt.Fprintf(c.Stderr, "  and more; --json lists up to %d\n", plan.MaxListedSkips)
+	}
 }
 
 // Took returns the time between two moments, rounded for reading.

@@ -3,9 +3,6 @@
 package jobcli
 
 import (
-	"cmp"
-	"crypto/rand"
-	"encoding/hex"
 	"strconv"
 	"strings"
 	"time"
@@ -15,6 +12,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/term"
 	"github.com/mrmesh/mrnode/internal/tracker"
+	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // MaxSlots bounds --slots, far above any machine's cores.
@@ -31,7 +29,7 @@ type Options struct {
 
 	params               []string
 	name, delimiter      string
-	reducers             int
+	reducers, skipBad    int
 	splitSize            term.Size
 	timeout, taskTimeout time.Duration
 	flags                *pflag.FlagSet
@@ -41,7 +39,7 @@ type Options struct {
 func (o *Options) Register(flags *pflag.FlagSet) {
 	o.flags = flags
 	flags.SortFlags = false
-	flags.StringArrayVarP(&o.Inputs, "input", "i", nil, "a file, folder or glob to read; repeat for more (`PATH`)")
+	flags.StringArrayVarP(&o.Inputs, "input", "i", nil, "a file, folder or glob to read; repeat for more, and write NAME=PATH for a job's named input (`PATH`)")
 	flags.StringVarP(&o.Output, "output", "o", "", "the `DIR` to create for the result (default: print it)")
 	flags.StringArrayVarP(&o.params, "param", "p", nil, "a parameter of the job, as `KEY=VALUE`")
 	flags.StringArrayVar(&o.Excludes, "exclude", nil, "pass over input files that match this `GLOB`")
@@ -49,6 +47,7 @@ func (o *Options) Register(flags *pflag.FlagSet) {
 	flags.StringVar(&o.name, "name", "", "the `NAME` to list the job under")
 	flags.IntVar(&o.reducers, "reducers", 0, "the number of parts (default: chosen from the data)")
 	flags.Var(&o.splitSize, "split-size", "how much input a map reads (default: chosen from the data)")
+	flags.IntVar(&o.skipBad, "skip-bad", 0, "pass over up to this many records that fail, and list them")
 	flags.IntVar(&o.Slots, "slots", 0, "tasks to run at once on a machine (default: one for each core)")
 	flags.Var(&o.Memory, "memory", "memory for all of the job's processes on a machine (default: half of it)")
 	flags.DurationVar(&o.timeout, "timeout", 0, "cancel the job if it has not ended after this long")
@@ -60,11 +59,9 @@ func (o *Options) Register(flags *pflag.FlagSet) {
 
 // Spec checks the flags and returns a new job's Spec, less its program, plan and output.
 func (o *Options) Spec() (tracker.Spec, error) {
-	id := make([]byte, 6)
-	_, _ = rand.Read(id) // never fails
 	spec := tracker.Spec{
-		ID: hex.EncodeToString(id), Name: o.name, Overwrite: o.Overwrite,
-		Config:   plan.Config{Params: map[string]string{}, Now: time.Now().UnixNano()},
+		ID: wire.NewJobID(), Name: o.name, Overwrite: o.Overwrite,
+		Config:   plan.Config{Params: map[string]string{}, Now: time.Now().UnixNano(), SkipBad: o.skipBad, Printed: o.Output == ""},
 		Reducers: o.reducers, SplitSize: int64(o.splitSize), Slots: o.Slots, Memory: int64(o.Memory),
 		Timeout: o.timeout, TaskTimeout: o.taskTimeout,
 	}
@@ -96,6 +93,8 @@ func (o *Options) check() error {
 		return Usagef("--slots must be between 1 and %d", MaxSlots)
 	case o.Memory != 0 && o.Memory < plan.MinTaskMemory:
 		return Usagef("--memory must be at least %v", term.Size(plan.MinTaskMemory))
+	case o.skipBad < 0:
+		return Usagef("--skip-bad cannot be negative")
 	case o.timeout < 0 || o.taskTimeout <= 0:
 		return Usagef("a timeout must be above zero")
 	case o.JSON && o.Output == "" && !o.DryRun:
@@ -127,10 +126,4 @@ func unescape(text string) (string, error) {
 		}
 	}
 	return string(out), nil
-}
-
-// Adopt completes a Spec with the plan that its program described.
-func Adopt(spec *tracker.Spec, described plan.Plan) error {
-	spec.Plan, spec.Name = described, cmp.Or(spec.Name, described.Name)
-	return spec.Check()
 }

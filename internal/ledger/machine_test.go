@@ -153,7 +153,10 @@ func (m *machine) canFetch(node string) bool {
 
 func (m *machine) read(a *tracker.Assignment) (records []int, failure *tracker.Outcome) {
 	for i, split := range a.Task.Splits {
-		at := a.Windows[i].Offset
+		at, first := a.Windows[i].Offset, len(records)
+		if m.jobs[a.Job].plan.Stages[a.Task.Stage].Surveyed && split.Before != split.Offset {
+			m.t.Fatalf("the survey counted %d records before record %d", split.Before, split.Offset)
+		}
 		for _, extent := range a.Windows[i].Extents {
 			from, to := max(split.Offset, at), min(split.Offset+split.Length, at+extent.Length)
 			if from < to && !slices.ContainsFunc(a.Block(extent.Block).Nodes, m.canFetch) {
@@ -162,6 +165,9 @@ func (m *machine) read(a *tracker.Assignment) (records []int, failure *tracker.O
 				records = append(records, m.blocks[extent.Block][from-at:to-at]...)
 			}
 			at += extent.Length
+		}
+		if split.Take > 0 {
+			records = append(records[:first], records[first:][split.Skip:][:split.Take]...)
 		}
 	}
 	for i, producer := range a.Producers {
@@ -186,12 +192,18 @@ func (m *machine) complete(a *running) tracker.Outcome {
 		return tracker.Outcome{Cause: tracker.JobError, Message: "poison"}
 	case a.Task.SampleBytes > 0:
 		return tracker.Outcome{Result: plan.Result{Bounds: [][]byte{{byte(a.Attempt)}}, Counters: map[string]int64{"seen": size}}}
+	case !a.WritesPart && !a.WritesShuffle:
+		var survey plan.Result
+		for _, split := range a.Task.Splits {
+			survey.Counts = append(survey.Counts, split.Length)
+		}
+		return tracker.Outcome{Result: survey}
 	}
 	outcome := tracker.Outcome{Result: plan.Result{Counters: map[string]int64{"seen": size}}}
 	if len(a.Producers) > 0 {
 		outcome.Result.Received = size
 	}
-	if !a.WritesPart {
+	if a.WritesShuffle {
 		m.writeShuffle(a, does.randomKeys, &outcome.Result)
 		return outcome
 	}

@@ -115,6 +115,28 @@ func TestSmallJobDoesNotWaitForALargeOne(t *testing.T) {
 	}
 }
 
+func TestSmallJobTakesAReservedSlot(t *testing.T) {
+	w := newWorld(t, 1, 3, 1)
+	w.put(3, 4, 3)
+	w.submit(tracker.Spec{SplitSize: 1}, behaviour{plan: chain(), ticks: takes(3000)})
+	w.run(2)
+	job := w.finish(w.submit(tracker.Spec{}, behaviour{plan: chain(plan.ToHash), ticks: takes(1)}))
+	if w.checkOutput(job, 12); time.Duration(job.Ended-job.Submitted) > 2*time.Second {
+		t.Fatalf("the small job took %v", time.Duration(job.Ended-job.Submitted))
+	}
+}
+
+func TestBranchesRunSideBySideLongestFirst(t *testing.T) {
+	w := newWorld(t, 1, 1, 2)
+	w.put(1, 4, 1)
+	branches := plan.Plan{Stages: []plan.Stage{{Output: "a"}, {Output: "b"}, {Sink: plan.ToHash}, {Inputs: []int{2}}}}
+	job := w.finish(w.submit(tracker.Spec{}, behaviour{plan: branches, ticks: takes(5)}))
+	w.checkOutput(job, 4)
+	if first, second := job.Attempts[0], job.Attempts[1]; first.Stage != 2 || second.Stage != 0 || first.Start != second.Start {
+		t.Fatalf("the first attempts were %+v and %+v", first, second)
+	}
+}
+
 func TestTwentyKillsFailNoHealthyJob(t *testing.T) {
 	w := newWorld(t, 1, 3, 1)
 	w.put(1, 4, 3)
@@ -148,7 +170,9 @@ func TestTimeoutCancelsAJobThatWaits(t *testing.T) {
 	w.nodes[0].up = false
 	id := w.submit(tracker.Spec{Timeout: 10 * time.Second}, behaviour{plan: chain(), ticks: takes(1)})
 	w.run(50)
-	if why := w.scheduler.Waiting(id); !strings.Contains(why, "/in") || !strings.Contains(why, w.nodes[0].info.Name) {
+	waiting := w.job(id)
+	w.scheduler.Annotate(&waiting)
+	if why := waiting.Waiting; !strings.Contains(why, "/in") || !strings.Contains(why, w.nodes[0].info.Name) {
 		t.Fatalf("the job waits because %q", why)
 	}
 	if job := w.finish(id); job.State != tracker.Cancelled || job.Error != "timed out after 10s" {

@@ -72,12 +72,43 @@ func simulate(t *testing.T, seed uint64, tally map[string]int) {
 	w.compareReplicas()
 }
 
-func (w *world) submitRandom(records, blockSize int) string {
-	sinks := make([]plan.Sink, w.rand.IntN(4))
-	for i := range sinks {
-		sinks[i] = []plan.Sink{plan.ToHash, plan.ToRange}[w.rand.IntN(2)]
+// randomPlan grows a graph from loose ends: it starts, forks, joins and extends them.
+func (w *world) randomPlan() plan.Plan {
+	p := plan.Plan{Inputs: []plan.Input{{PerMap: w.rand.Int64N(4)}}}
+	var loose []int
+	add := func(stage plan.Stage) {
+		loose, p.Stages = append(loose, len(p.Stages)), append(p.Stages, stage)
 	}
-	does := behaviour{plan: chain(sinks...), randomKeys: w.chance(0.5), ticks: func(*machine, *tracker.Assignment) int64 {
+	end := func(sink plan.Sink) (stage int) {
+		stage, loose = loose[len(loose)-1], loose[:len(loose)-1]
+		p.Stages[stage].Sink, p.Stages[stage].Partition = sink, plan.Partition(w.rand.IntN(3))
+		return stage
+	}
+	for range 1 + w.rand.IntN(4) {
+		switch step := w.rand.IntN(10); {
+		case len(loose) == 0 || step < 2:
+			if add(plan.Stage{}); w.chance(0.3) {
+				add(plan.Stage{Inputs: []int{end(plan.ToSurvey)}, Surveyed: true})
+			}
+		case step < 3:
+			fork := []int{end(plan.ToForward)}
+			add(plan.Stage{Inputs: fork})
+			add(plan.Stage{Inputs: fork})
+		case step < 8 && len(loose) > 1:
+			sink := []plan.Sink{plan.ToHash, plan.ToForward}[w.rand.IntN(2)]
+			add(plan.Stage{Inputs: []int{end(sink), end(sink)}})
+		default:
+			add(plan.Stage{Inputs: []int{end([]plan.Sink{plan.ToHash, plan.ToRange, plan.ToForward}[w.rand.IntN(3)])}})
+		}
+	}
+	for i, stage := range loose[1:] {
+		p.Stages[stage].Output = fmt.Sprint("output", i)
+	}
+	return p
+}
+
+func (w *world) submitRandom(records, blockSize int) string {
+	does := behaviour{plan: w.randomPlan(), randomKeys: w.chance(0.5), ticks: func(*machine, *tracker.Assignment) int64 {
 		if w.chance(0.03) {
 			return 60
 		}

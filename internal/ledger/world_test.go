@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"path"
 	"slices"
 	"testing"
 	"time"
@@ -258,22 +259,43 @@ func (w *world) checkOutput(job tracker.JobInfo, records int) {
 	if job.State != tracker.Succeeded {
 		w.t.Fatalf("job %s %s: %s", job.ID, job.State, job.Error)
 	}
-	var got []int
-	for _, part := range w.leader.Catalog.List(job.Output) {
+	stages, seen := w.jobs[job.ID].plan.Stages, 0
+	// A stage sees each record once for every path to it from the input.
+	copies := make([]int, len(stages))
+	for i, stage := range stages {
+		for _, input := range stage.Inputs {
+			copies[i] += copies[input]
+		}
+		if stage.ReadsFiles() && stage.Sink != plan.ToSurvey {
+			copies[i] = 1
+		}
+		seen += copies[i] * records
+		if stage.Sink == plan.ToOutput {
+			inOrder := copies[i] == 1 && !slices.ContainsFunc(stages, func(s plan.Stage) bool { return s.Sink == plan.ToHash || s.Sink == plan.ToRange })
+			w.checkParts(path.Join(job.Output, stage.Output), records, copies[i], inOrder)
+		}
+	}
+	if job.Counters["seen"] != int64(seen) {
+		w.t.Fatalf("job %s counted %d records, not %d", job.ID, job.Counters["seen"], seen)
+	}
+}
+
+func (w *world) checkParts(dir string, records, copies int, inOrder bool) {
+	w.t.Helper()
+	var got, want []int
+	for _, part := range w.leader.Catalog.List(dir) {
 		for _, extent := range part.Extents {
 			got = append(got, w.blocks[extent.Block]...)
 		}
 	}
-	if mapOnly := len(job.Stages) == 1; !mapOnly {
+	for i := range records * copies {
+		want = append(want, 1+i/copies)
+	}
+	if !inOrder {
 		slices.Sort(got)
 	}
-	for i := range max(records, len(got)) {
-		if i >= min(records, len(got)) || got[i] != i+1 {
-			w.t.Fatalf("job %s should have records 1 to %d, but has %v", job.ID, records, got)
-		}
-	}
-	if want := int64(records * len(job.Stages)); job.Counters["seen"] != want {
-		w.t.Fatalf("job %s counted %d records, not %d", job.ID, job.Counters["seen"], want)
+	if !slices.Equal(got, want) {
+		w.t.Fatalf("%s should have %v, but has %v", dir, want, got)
 	}
 }
 

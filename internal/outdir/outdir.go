@@ -33,7 +33,12 @@ func Check(dir string, overwrite bool) error {
 	if _, err := os.Lstat(filepath.Join(dir, catalog.SuccessMarker)); err != nil {
 		return wire.Errorf(wire.Exists, "%s already exists and is not a job's output (it has no %s), so --overwrite leaves it alone", dir, catalog.SuccessMarker)
 	}
-	return nil
+	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && !catalog.IsOutputFile(name) {
+			err = wire.Errorf(wire.Exists, "%s holds %s, which is not a job's output, so --overwrite leaves it alone", dir, name)
+		}
+		return err
+	})
 }
 
 // Staging is a hidden folder on the same file system as the output.
@@ -110,16 +115,31 @@ func sweep(parent string) {
 	}
 }
 
+// Take moves a synced file into Parts, under a name that may start with a subfolder.
+func (s *Staging) Take(path, name string) error {
+	target := filepath.Join(s.Parts, name)
+	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
+		return err
+	}
+	return os.Rename(path, target)
+}
+
 // Publish marks Parts, whose files must be synced, as whole and gives it its name.
 func (s *Staging) Publish() error {
 	dir := filepath.Clean(s.dir)
 	if err := os.WriteFile(filepath.Join(s.Parts, catalog.SuccessMarker), nil, 0o666); err != nil {
 		return err
 	}
-	if err := errors.Join(disk.SyncDir(s.Parts), os.MkdirAll(filepath.Dir(dir), 0o777)); err != nil {
+	err := filepath.WalkDir(s.Parts, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			err = disk.SyncDir(path)
+		}
+		return err
+	})
+	if err := errors.Join(err, os.MkdirAll(filepath.Dir(dir), 0o777)); err != nil {
 		return err
 	}
-	err := disk.RenameNoReplace(s.Parts, dir)
+	err = disk.RenameNoReplace(s.Parts, dir)
 	if !errors.Is(err, fs.ErrExist) {
 		return err
 	}

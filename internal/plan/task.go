@@ -6,13 +6,18 @@ type Task struct {
 	Fingerprint uint64
 	Stage       int
 	Index       int
+	// Tasks is how many the stage has, and SplitCount how many splits they share.
+	Tasks, SplitCount int
+	// Job and Attempt identify the run, for code that wants to know.
+	Job, JobName string
+	Attempt      uint64
 	// Memory is the allowance of the whole worker process, in bytes.
 	Memory int64
 
 	// Splits is the input of a map stage, in input order.
 	Splits []Split
-	// Sources and Buckets are the input of a reduce stage: those buckets of
-	// every source.
+	// Sources and Buckets are the input of any other stage: those buckets of
+	// every source. Sources follow the order of Stage.Inputs, then of tasks.
 	Sources []Source
 	Buckets Range
 
@@ -38,6 +43,11 @@ type Split struct {
 	// AtRecord says that a record is known to start at Offset, so that the
 	// bytes before it, which may lie on another node, need not be read.
 	AtRecord bool
+	// Before sums the survey's counts for the file's bytes before Offset.
+	Before int64
+	// For an input with PerMap, the split owns only Take records, after the
+	// first Skip of those that start in it.
+	Skip, Take int64
 }
 
 // Source is one task's shuffle output, or a slice of it, inside a local file.
@@ -66,4 +76,9 @@ type Result struct {
 	BucketBytes []int64
 	// Bounds is the answer of a sampling run.
 	Bounds [][]byte
+	// Counts is the answer of a survey, with a number for each split.
+	Counts []int64 `cbor:",omitempty"`
+	// Skipped describes records that were passed over, each in a line with its
+	// place and cause. The counter SkippedRecords has their full number.
+	Skipped []string `cbor:",omitempty"`
 }

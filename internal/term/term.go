@@ -17,10 +17,13 @@ type Size int64
 
 func (s Size) String() string {
 	if s == 0 {
-		return "0"
+		return "0" // which pflag takes for no default
 	}
-	return humanize.IBytes(uint64(s))
+	return fmt.Sprint(s)
 }
+
+// Format implements fmt.Formatter.
+func (s Size) Format(f fmt.State, _ rune) { fmt.Fprint(f, humanize.IBytes(uint64(s))) }
 
 // Type implements pflag.Value.
 func (*Size) Type() string { return "SIZE" }

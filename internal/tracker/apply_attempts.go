@@ -3,6 +3,7 @@ package tracker
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/fault"
@@ -127,11 +128,15 @@ func (c change) disown(consumer *Attempt, outcome *Outcome) {
 
 func (c change) win(attempt *Attempt, outcome *Outcome) {
 	job, stage, task := attempt.job, attempt.stage(), attempt.task()
+	if job.Plan.Stages[attempt.Stage].Sink == plan.ToSurvey && len(outcome.Result.Counts) != len(task.Splits) {
+		c.fail(attempt, "the worker did not survey every split")
+		return
+	}
 	winner := &Winner{Attempt: attempt.ID, Node: attempt.Node, Took: c.now - attempt.Start, Result: outcome.Result}
 	switch {
 	case task == stage.Sampler:
 		stage.Layout.Bounds, winner.Result = outcome.Result.Bounds, plan.Result{}
-	case stage == job.outputStage():
+	case job.writesOutput(attempt.Stage):
 		if outcome.Part == nil {
 			c.fail(attempt, "the worker reported no output")
 			return
@@ -139,12 +144,27 @@ func (c change) win(attempt *Attempt, outcome *Outcome) {
 		winner.Part, winner.Lost = outcome.Part, !c.reachable(outcome.Part)
 	}
 	differs := task.Winner != nil && winner.Part == nil && task.Winner.Result.Digest != winner.Result.Digest
-	stage.change(task, func() { task.Winner = winner })
+	job.setWinner(stage, task, winner)
 	c.end(attempt, AttemptSucceeded, "")
 	c.killAttempts(task)
 	if differs && !fault.Unguarded("epoch") {
 		c.raiseEpoch(job, attempt.Stage)
 	}
+	if !job.Ended() && job.Skipped > int64(job.Config.SkipBad) {
+		c.endJob(job, Failed, fmt.Sprintf("more than %d records are bad (--skip-bad); among them:\n%s",
+			job.Config.SkipBad, strings.Join(winner.Result.Skipped[:min(len(winner.Result.Skipped), 3)], "\n")))
+	}
+}
+
+func (j *Job) setWinner(stage *Stage, task *Task, winner *Winner) {
+	skipped := func(w *Winner) int64 {
+		if w == nil {
+			return 0
+		}
+		return w.Result.Counters[plan.SkippedRecords]
+	}
+	j.Skipped += skipped(winner) - skipped(task.Winner)
+	stage.change(task, func() { task.Winner = winner })
 }
 
 // raiseEpoch forgets all work, finished or running, that has read a stage's
@@ -162,7 +182,7 @@ func (c change) raiseEpoch(job *Job, changed int) {
 		for t := range stage.Tasks {
 			task := &stage.Tasks[t]
 			c.killAttempts(task)
-			stage.change(task, func() { task.Winner = nil })
+			job.setWinner(stage, task, nil)
 		}
 	}
 	// Re-runs that nothing has read in between are one change.

@@ -2,11 +2,14 @@ package tracker
 
 import (
 	"fmt"
+	"iter"
 	"maps"
+	"path"
 	"slices"
 
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
@@ -18,8 +21,10 @@ const (
 	keptPrograms  = 16
 )
 
-// PartName returns the name of a task's file in the output folder.
-func PartName(task int) string { return fmt.Sprintf("part-%05d", task) }
+// partName returns the path of a task's file within the output folder.
+func partName(stage plan.Stage, task int) string {
+	return path.Join(stage.Output, fmt.Sprintf("part-%05d%s", task, stage.Suffix))
+}
 
 func inputHold(job string) string { return "input/" + job }
 
@@ -34,6 +39,9 @@ func (c change) submit(cmd *Submit) error {
 	}
 	if err := cmd.Spec.Check(); err != nil {
 		return err
+	}
+	if slices.ContainsFunc(cmd.Spec.Files, func(r plan.Range) bool { return r.From < 0 || r.To < r.From || r.To > len(cmd.Inputs) }) {
+		return wire.Errorf(wire.Invalid, "the job's inputs name files that it does not have")
 	}
 	if len(c.active) >= maxActiveJobs {
 		return wire.Errorf(wire.Failed, "the mesh has %d unfinished jobs, which is its limit", len(c.active))
@@ -121,7 +129,7 @@ func (c change) stop(cmd *Stop) error {
 
 func (c change) publish(id string) error {
 	job := c.activeJob(id)
-	if job == nil || !job.outputStage().complete() {
+	if job == nil || !job.outputsHeld() {
 		return errStale
 	}
 	err := job.checkBalance()
@@ -157,13 +165,25 @@ func (j *Job) checkBalance() error {
 	return nil
 }
 
+// parts yields the name and winner of each part, once the outputs are all held.
+func (j *Job) parts() iter.Seq2[string, *Winner] {
+	return func(yield func(string, *Winner) bool) {
+		for s, stage := range j.Stages {
+			for t := 0; j.writesOutput(s) && t < len(stage.Tasks); t++ {
+				if !yield(partName(j.Plan.Stages[s], t), stage.Tasks[t].Winner) {
+					return
+				}
+			}
+		}
+	}
+}
+
 func (c change) nameOutput(job *Job) error {
 	var blocks []catalog.Block
 	var parts []catalog.File
-	for i, task := range job.outputStage().Tasks {
-		part := task.Winner.Part
-		blocks = append(blocks, part.Blocks...)
-		parts = append(parts, catalog.File{Path: PartName(i), Size: part.Size, Extents: part.Extents})
+	for name, winner := range job.parts() {
+		blocks = append(blocks, winner.Part.Blocks...)
+		parts = append(parts, catalog.File{Path: name, Size: winner.Part.Size, Extents: winner.Part.Extents, Whole: plan.MustReadWhole(name, nil)})
 	}
 	if job.Output != "" {
 		return c.files.Publish(job.Output, blocks, append(parts, catalog.File{Path: catalog.SuccessMarker}), c.now)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/plan"
 )
 
 func (c change) nodeUp(cmd *NodeUp) error {
@@ -56,12 +57,12 @@ func (c change) reviewOutputs(node string, outputs []AttemptID) {
 		has[id] = true
 	}
 	for _, job := range c.active {
-		for _, stage := range job.Stages {
+		for s, stage := range job.Stages {
 			for i := range stage.Tasks {
 				task := &stage.Tasks[i]
 				task.Avoid = nil // what went wrong there may have been this node's doing
 				switch winner := task.Winner; {
-				case winner == nil:
+				case winner == nil || job.Plan.Stages[s].Sink == plan.ToSurvey: // its answer is in the log
 				case winner.Part != nil:
 					c.setLost(stage, task, !c.reachable(winner.Part))
 				case winner.Node == node:

@@ -10,8 +10,15 @@ import (
 type Summary struct {
 	Stages   []StageInfo
 	Counters map[string]int64
-	// Parts lists the winning attempts of the last stage, in order, once all are in.
-	Parts []AttemptID
+	Skipped  []string
+	// Parts lists an output that has no folder in the catalog, once all of it is in.
+	Parts []NamedPart
+}
+
+// NamedPart says which attempt wrote a file of the output folder.
+type NamedPart struct {
+	Name    string
+	Attempt AttemptID
 }
 
 // JobInfo describes a job to users.
@@ -27,15 +34,19 @@ type JobInfo struct {
 	Ended     Time             `json:"ended,omitzero"`
 	Stages    []StageInfo      `json:"stages"`
 	Counters  map[string]int64 `json:"counters,omitzero"`
-	Attempts  []AttemptInfo    `json:"attempts,omitzero"`
+	// Skipped describes the first of the records that --skip-bad passed over.
+	Skipped  []string      `json:"skipped,omitempty"`
+	Attempts []AttemptInfo `json:"attempts,omitzero"`
 }
 
 // StageInfo describes a stage. Tasks is zero until they are planned.
 type StageInfo struct {
 	Kind  string `json:"kind"`
 	Steps string `json:"steps"`
-	Tasks int    `json:"tasks"`
-	Done  int    `json:"done"`
+	// Inputs are the stages that this one reads.
+	Inputs []int `json:"inputs,omitempty"`
+	Tasks  int   `json:"tasks"`
+	Done   int   `json:"done"`
 }
 
 // AttemptInfo describes an attempt.
@@ -48,8 +59,10 @@ type AttemptInfo struct {
 	Local bool         `json:"local"`
 	State AttemptState `json:"state"`
 	Error string       `json:"error,omitempty"`
-	Start Time         `json:"start"`
-	End   Time         `json:"end,omitzero"`
+	// Status is what a running attempt last said of itself.
+	Status string `json:"status,omitempty"`
+	Start  Time   `json:"start"`
+	End    Time   `json:"end,omitzero"`
 	// NodeID tells apart nodes that have had the same name.
 	NodeID string `json:"node_id"`
 }
@@ -71,11 +84,11 @@ func (t *Time) UnmarshalJSON(text []byte) error {
 	return err
 }
 
-// Outline describes the stages before any has tasks.
-func (s Spec) Outline() []StageInfo {
+// stages describes the stages before any has tasks.
+func (s Spec) stages() []StageInfo {
 	stages := make([]StageInfo, len(s.Plan.Stages))
 	for i, stage := range s.Plan.Stages {
-		stages[i] = StageInfo{Kind: s.kind(i, 0), Steps: stage.Label}
+		stages[i] = StageInfo{Kind: s.kind(i, 0), Steps: stage.Label, Inputs: stage.Inputs}
 	}
 	return stages
 }
@@ -84,17 +97,24 @@ func (s Spec) kind(stage, task int) string {
 	switch {
 	case task == SamplerIndex:
 		return "sample"
-	case s.Plan.Stages[stage].ReadsFiles():
+	case s.Plan.Stages[stage].Sink == plan.ToSurvey:
+		return "survey"
+	case s.Plan.Stages[stage].ReadsFiles() || s.readsForwarded(stage):
 		return "map"
 	}
 	return "reduce"
+}
+
+func (s Spec) readsForwarded(stage int) bool {
+	inputs := s.Plan.Stages[stage].Inputs
+	return len(inputs) > 0 && s.Plan.Stages[inputs[0]].Sink == plan.ToForward
 }
 
 func (j *Job) progress() []StageInfo {
 	if j.Summary != nil {
 		return j.Summary.Stages
 	}
-	stages := j.Outline()
+	stages := j.stages()
 	for i, stage := range j.Stages {
 		stages[i].Tasks, stages[i].Done = len(stage.Tasks), stage.held
 	}
@@ -121,9 +141,13 @@ func (j *Job) summarize() *Summary {
 			for name, count := range winner.Result.Counters {
 				summary.Counters[name] += count
 			}
-			if stage == j.outputStage() && stage.complete() {
-				summary.Parts = append(summary.Parts, winner.Attempt)
-			}
+			room := plan.MaxListedSkips - len(summary.Skipped)
+			summary.Skipped = append(summary.Skipped, winner.Result.Skipped[:min(room, len(winner.Result.Skipped))]...)
+		}
+	}
+	if j.outputsHeld() && j.Output == "" {
+		for name, winner := range j.parts() {
+			summary.Parts = append(summary.Parts, NamedPart{name, winner.Attempt})
 		}
 	}
 	return summary
@@ -140,7 +164,8 @@ func (j *Job) Brief() JobInfo {
 // Describe describes a job in full.
 func (s *State) Describe(job *Job) JobInfo {
 	info := job.Brief()
-	info.Counters = job.summarize().Counters
+	summary := job.summarize()
+	info.Counters, info.Skipped = summary.Counters, summary.Skipped
 	info.Attempts = make([]AttemptInfo, len(job.Attempts))
 	for i, a := range job.Attempts {
 		info.Attempts[i] = AttemptInfo{

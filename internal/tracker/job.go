@@ -2,47 +2,10 @@ package tracker
 
 import (
 	"slices"
-	"time"
 
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/plan"
 )
-
-// Spec is what a user asks for.
-type Spec struct {
-	// ID is drawn by the client, so that a repeated submission is recognised.
-	ID      string
-	Name    string
-	Program Program
-	Plan    plan.Plan
-	Config  plan.Config
-
-	// Output is a folder in the catalog. Without one the parts are kept,
-	// unnamed, until the client has collected them.
-	Output    string
-	Overwrite bool
-	Replicas  int
-
-	// Zero leaves each of these to the tracker.
-	Reducers    int
-	SplitSize   int64
-	Slots       int   // on each node
-	Memory      int64 // on each node
-	Timeout     time.Duration
-	TaskTimeout time.Duration
-}
-
-// Program says what code a job runs.
-type Program struct {
-	// Builtin names a job in every node's own executable.
-	Builtin string
-	// Hashes has the SHA-256 of a stored program for each platform.
-	Hashes map[string]string
-}
-
-func (p Program) runsOn(platform string) bool {
-	return len(p.Hashes) == 0 || p.Hashes[platform] != ""
-}
 
 // JobState is where a job is in its life.
 type JobState string
@@ -71,6 +34,8 @@ type Job struct {
 	TaskMemory int64
 	// Lease covers the blocks that the job's attempts write.
 	Lease catalog.Lease
+	// Skipped sums the records that the tasks' winners passed over.
+	Skipped int64
 	// Uncollected says that an unnamed output is waiting for its client.
 	Uncollected bool
 
@@ -82,6 +47,22 @@ type Job struct {
 	running int
 }
 
+// filesOf returns the range of Inputs that belong to one of the plan's inputs.
+func (j *Job) filesOf(input int) plan.Range {
+	if len(j.Files) == 0 {
+		return plan.Range{To: len(j.Inputs)}
+	}
+	return j.Files[input]
+}
+
+// format returns how a stage that reads files reads them.
+func (j *Job) format(stage int) plan.Input {
+	input := j.Plan.AllInputs()[j.Plan.Stages[stage].Files]
+	input.Whole = input.Whole || !j.Config.SplitsFiles()
+	input.SpansLines = input.SpansLines || j.Config.Delimiter != ""
+	return input
+}
+
 // Ended reports whether the job has succeeded, failed or been cancelled.
 func (j *Job) Ended() bool { return j.State.Ended() }
 
@@ -90,8 +71,17 @@ func (j *Job) inputsHeld(stage int) bool {
 	return !slices.ContainsFunc(j.Plan.Stages[stage].Inputs, func(input int) bool { return !j.Stages[input].complete() })
 }
 
-// outputStage is last, because a plan lists producers before consumers.
-func (j *Job) outputStage() *Stage { return j.Stages[len(j.Stages)-1] }
+// writesOutput reports whether a stage's tasks write parts.
+func (j *Job) writesOutput(stage int) bool { return j.Plan.Stages[stage].Sink == plan.ToOutput }
+
+func (j *Job) outputsHeld() bool {
+	for i, stage := range j.Stages {
+		if j.writesOutput(i) && !stage.complete() {
+			return false
+		}
+	}
+	return true
+}
 
 // SamplerIndex stands for a stage's sampling run where a task's number is expected.
 const SamplerIndex = -1
@@ -107,7 +97,7 @@ type Stage struct {
 	// Epoch counts the re-runs that gave other output than the run before.
 	Epoch int
 
-	held, pending int
+	splits, held, pending int
 	// took and tookBytes sum over the held tasks.
 	took, tookBytes int64
 	// revision changes when a task has to run again.
@@ -152,8 +142,9 @@ func (s *Stage) tally(task *Task, sign int) {
 }
 
 func (s *Stage) recount() {
-	s.held, s.pending, s.took, s.tookBytes = 0, 0, 0, 0
+	s.splits, s.held, s.pending, s.took, s.tookBytes = 0, 0, 0, 0, 0
 	for i := range s.Tasks {
+		s.splits += len(s.Tasks[i].Splits)
 		s.tally(&s.Tasks[i], +1)
 	}
 }
@@ -162,6 +153,8 @@ func (s *Stage) recount() {
 type Task struct {
 	Splits  []Split    `cbor:",omitempty"`
 	Buckets plan.Range `cbor:",omitempty"`
+	// Reads lists the tasks that this one reads, if not all of its stage's inputs'.
+	Reads []TaskID `cbor:",omitempty"`
 	// Bytes is about how much the task reads.
 	Bytes  int64
 	Winner *Winner `cbor:",omitempty"`
@@ -178,6 +171,9 @@ type Task struct {
 func (t *Task) held() bool    { return t.Winner != nil && !t.Winner.Lost }
 func (t *Task) pending() bool { return !t.held() && len(t.running) == 0 }
 
+// TaskID names a task within its job.
+type TaskID struct{ Stage, Task int }
+
 // Split is a range of one of the job's Inputs.
 type Split struct {
 	_                    struct{} `cbor:",toarray"`
@@ -185,6 +181,7 @@ type Split struct {
 	Offset, Length       int64
 	Extent               int   // the index of the extent that Offset lies in
 	OffsetOfExtentInFile int64 // where that extent starts
+	Before, Skip, Take   int64 // as in plan.Split
 }
 
 // Winner is the one attempt of a task that counts.

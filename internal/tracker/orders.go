@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -53,13 +54,16 @@ func assign(attempt *Attempt, node *Node, files *catalog.Catalog) *Assignment {
 		Timeout: cmp.Or(job.TaskTimeout, DefaultTaskTimeout),
 		Task: plan.Task{
 			Config: job.Config, Fingerprint: job.Plan.Fingerprint, Stage: attempt.Stage, Index: attempt.Task,
+			Tasks: len(stage.Tasks), SplitCount: stage.splits, Job: job.ID, JobName: job.Name, Attempt: uint64(attempt.ID),
 			Memory: job.TaskMemory, Buckets: task.Buckets, Layout: stage.Layout,
 		},
-		WritesPart: stage == job.outputStage(), Lease: job.Lease,
+		WritesPart: job.writesOutput(attempt.Stage), Lease: job.Lease,
 		Replicas: cmp.Or(job.Replicas, catalog.DefaultReplicas),
 	}
 	if task == stage.Sampler {
 		a.Task.SampleBytes = stage.SampleBytes
+	} else {
+		a.WritesShuffle = stage.Layout.Buckets > 0
 	}
 	located := map[catalog.BlockID]bool{}
 	locate := func(extents []catalog.Extent) {
@@ -74,19 +78,53 @@ func assign(attempt *Attempt, node *Node, files *catalog.Catalog) *Assignment {
 		locate(a.Program.Extents)
 	}
 	for _, split := range task.Splits {
-		planned, window := job.resolve(split)
+		planned, window := resolve(job.Inputs[split.File], split, job.format(attempt.Stage))
 		a.Task.Splits, a.Windows = append(a.Task.Splits, planned), append(a.Windows, window)
 		locate(window.Extents)
+		locate(window.Head)
 	}
-	for _, input := range job.Plan.Stages[attempt.Stage].Inputs {
-		// Every producer has a winner: taking one away kills its consumers.
-		for i := range job.Stages[input].Tasks {
-			winner := job.Stages[input].Tasks[i].Winner
-			a.Task.Sources = append(a.Task.Sources, plan.Source{Stage: input, Task: i, Digest: winner.Result.Digest})
-			a.Producers = append(a.Producers, Producer{Node: winner.Node, Attempt: winner.Attempt})
+	a.Side = job.sideFiles()
+	for _, name := range slices.Sorted(maps.Keys(a.Side)) {
+		for _, file := range a.Side[name] {
+			locate(file.Extents)
 		}
 	}
+	for _, id := range job.producers(attempt.Stage, task) {
+		// Every producer has a winner: taking one away kills its consumers.
+		winner := job.winner(id)
+		a.Task.Sources = append(a.Task.Sources, plan.Source{Stage: id.Stage, Task: id.Task, Digest: winner.Result.Digest})
+		a.Producers = append(a.Producers, Producer{Node: winner.Node, Attempt: winner.Attempt})
+	}
 	return a
+}
+
+func (j *Job) winner(id TaskID) *Winner { return j.Stages[id.Stage].Tasks[id.Task].Winner }
+
+// producers lists the tasks whose shuffle files a task reads.
+func (j *Job) producers(stage int, task *Task) []TaskID {
+	if len(task.Reads) > 0 || j.Plan.Stages[stage].ReadsFiles() {
+		return task.Reads
+	}
+	return j.inputTasks(stage)
+}
+
+func (j *Job) inputTasks(stage int) (ids []TaskID) {
+	for _, input := range j.Plan.Stages[stage].Inputs {
+		for t := range j.Stages[input].Tasks {
+			ids = append(ids, TaskID{input, t})
+		}
+	}
+	return ids
+}
+
+func (j *Job) sideFiles() map[string][]catalog.File {
+	side := map[string][]catalog.File{}
+	for i, input := range j.Plan.Inputs {
+		if files := j.filesOf(i); input.Side {
+			side[input.Name] = j.Inputs[files.From:files.To]
+		}
+	}
+	return side
 }
 
 func (j *Job) programFile(platform string, files *catalog.Catalog) *catalog.File {
@@ -104,17 +142,18 @@ func (j *Job) programFile(platform string, files *catalog.Catalog) *catalog.File
 }
 
 // resolve widens a split to the extents that its first and last records may reach.
-func (j *Job) resolve(split Split) (plan.Split, Window) {
-	file := j.Inputs[split.File]
-	planned := plan.Split{Path: file.Path, FileSize: file.Size, Offset: split.Offset, Length: split.Length, Order: split.Order}
+func resolve(file catalog.File, split Split, format plan.Input) (plan.Split, Window) {
+	planned := plan.Split{
+		Path: file.Path, FileSize: file.Size, Offset: split.Offset, Length: split.Length, Order: split.Order,
+		Before: split.Before, Skip: split.Skip, Take: split.Take,
+	}
 	if len(file.Extents) == 0 {
 		return planned, Window{Modified: file.Modified}
 	}
-	endsRecord := func(extent int) bool { return file.Extents[extent].EndsLine && j.Config.Delimiter == "" }
-	// Stored UTF-16 or compressed bytes say nothing of lines, but such a file is one split.
+	endsRecord := func(extent int) bool { return file.Extents[extent].EndsLine && !format.SpansLines }
 	first, start := split.Extent, split.OffsetOfExtentInFile
 	planned.AtRecord = split.Offset == start && first > 0 && endsRecord(first-1)
-	for !planned.AtRecord && first > 0 && start > split.Offset-lookBehind-int64(len(j.Config.Delimiter)) {
+	for !planned.AtRecord && first > 0 && start > split.Offset-lookBehind {
 		first--
 		start -= file.Extents[first].Length
 	}
@@ -124,8 +163,13 @@ func (j *Job) resolve(split Split) (plan.Split, Window) {
 		last++
 		end += file.Extents[last].Length
 	}
-	return planned, Window{Offset: start, Extents: file.Extents[first : last+1]}
+	window := Window{Offset: start, Extents: file.Extents[first : last+1]}
+	for size := int64(0); format.Header && size < plan.MaxHeader && len(window.Head) < len(file.Extents); {
+		size += file.Extents[len(window.Head)].Length
+		window.Head = file.Extents[:len(window.Head)+1]
+	}
+	return planned, window
 }
 
 // lookBehind is more than a reader needs to tell whether a record starts at its split.
-const lookBehind = 16
+const lookBehind = plan.MaxDelimiter + 16

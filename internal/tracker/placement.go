@@ -14,6 +14,11 @@ const (
 	// An attempt gets a backup when it has run this much longer than its peers.
 	stragglerFactor = 2
 	minStragglerAge = 3 * time.Second
+
+	// ReservedSlots is how many attempts a node may be given beyond its slots.
+	ReservedSlots = 1
+	reserveAfter  = 500 * time.Millisecond
+	smallTask     = 16 * mib
 )
 
 // queue holds a stage's pending tasks. A task is in the list of each node that
@@ -46,6 +51,9 @@ func (v view) queue(job *Job, index int) *queue {
 			continue
 		}
 		holders, stranded := v.holders(job, task.Splits)
+		if len(task.Reads) == 1 {
+			holders = []string{job.winner(task.Reads[0]).Node}
+		}
 		holders = slices.DeleteFunc(holders, func(node string) bool { return !job.Program.runsOn(v.Node(node).Platform) })
 		switch {
 		case stranded != nil:
@@ -83,23 +91,51 @@ func (v view) fillSlots() []Command {
 	r := &round{view: v, taken: map[*Task]bool{}, onNode: map[*Node][]*Job{}, ofJob: map[*Job]int{}}
 	// Every node gets the work that suits it before any takes what does not.
 	for _, find := range []strategy{(*round).ownTask, (*round).remoteTask, (*round).straggler} {
-		nodes := r.freeNodes()
+		nodes := r.nodesWithRoom(0)
 		for len(nodes) > 0 {
 			nodes = slices.DeleteFunc(nodes, func(node *Node) bool { return !r.fillSlot(node, find) })
 		}
 	}
+	r.fillReservedSlots()
 	return r.commands
+}
+
+// fillReservedSlots keeps a small job from waiting for a large one's long
+// tasks: each node takes one small task beyond its slots, for a job that has none running.
+func (r *round) fillReservedSlots() {
+	for _, job := range r.active {
+		notes, idleSince := r.notes(job), job.SubmittedAt
+		if last := len(job.Attempts) - 1; last >= 0 {
+			idleSince = job.Attempts[last].End
+		}
+		if job.running+r.ofJob[job] == 0 && (notes.reserved || r.now-idleSince >= int64(reserveAfter)) && r.startReserved(job) {
+			notes.reserved = true
+		}
+	}
+}
+
+func (r *round) startReserved(job *Job) bool {
+	for _, node := range r.nodesWithRoom(ReservedSlots) {
+		for _, stage := range job.runnableStages() {
+			task, found := r.ownTask(job, stage, node)
+			if found && job.Program.runsOn(node.Platform) && job.Stages[stage].task(task).Bytes <= smallTask {
+				r.start(job, stage, task, node)
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (r *round) busy(node *Node) int { return len(node.attempts) + len(r.onNode[node]) }
 
-// freeNodes lists the least busy first, and of those the one that worked last.
+// nodesWithRoom lists the least busy first, and of those the one that worked last.
 // It leaves out nodes that have missed a report, which may well be dead.
-func (r *round) freeNodes() []*Node {
+func (r *round) nodesWithRoom(extraSlots int) []*Node {
 	var nodes []*Node
 	for _, node := range r.Nodes {
 		contact := r.heard[node.ID]
-		if node.Alive && r.busy(node) < node.Slots && contact != nil && r.now-contact.at < int64(2*ReportInterval) {
+		if node.Alive && r.busy(node) < node.Slots+extraSlots && contact != nil && r.now-contact.at < int64(2*ReportInterval) {
 			nodes = append(nodes, node)
 		}
 	}
@@ -152,11 +188,14 @@ func (r *round) start(job *Job, stage, index int, node *Node) {
 	r.ofJob[job]++
 	r.commands = append(r.commands, Command{Start: &Start{
 		Job: job.ID, Stage: stage, Task: index, Node: node.ID, Boot: node.Boot,
-		Local: job.Plan.Stages[stage].ReadsFiles() && r.isLocal(job, task, node),
+		Local: r.isLocal(job, stage, task, node),
 	}})
 }
 
-func (r *round) isLocal(job *Job, task *Task, node *Node) bool {
+func (r *round) isLocal(job *Job, stage int, task *Task, node *Node) bool {
+	if !job.Plan.Stages[stage].ReadsFiles() {
+		return len(task.Reads) == 1 && job.winner(task.Reads[0]).Node == node.ID
+	}
 	stored := slices.ContainsFunc(task.Splits, func(split Split) bool { return len(job.extentsOf(split)) > 0 })
 	holders, _ := r.holders(job, task.Splits)
 	return !stored || slices.Contains(holders, node.ID)

@@ -15,7 +15,9 @@ type Report struct {
 	// Sequence orders the reports of one boot.
 	Sequence uint64
 	Running  []AttemptID
-	Ended    []Outcome
+	// Status has the text of those running attempts that have set one.
+	Status map[AttemptID]string `cbor:",omitempty"`
+	Ended  []Outcome
 	// Jobs lists the jobs for which the node keeps files or workers.
 	Jobs []string
 	// Registers says that Outputs is filled in. That is so until the leader says
@@ -87,9 +89,13 @@ type Assignment struct {
 	// Task.Sources, which the node has yet to give paths.
 	Windows   []Window
 	Producers []Producer
-	// Blocks locates the extents of Windows and Program.
+	// Side has the files of each side input, by its name.
+	Side map[string][]catalog.File
+	// Blocks locates the extents of Windows, Side and Program.
 	Blocks []catalog.Block
 
+	// WritesShuffle says that the task leaves a shuffle file.
+	WritesShuffle bool
 	// WritesPart says that the task's output is a Part, whose blocks are to be
 	// written under Lease.
 	WritesPart bool
@@ -114,4 +120,6 @@ type Window struct {
 	// Extents is empty for a local file, which must still have this Modified time.
 	Extents  []catalog.Extent
 	Modified int64
+	// Head holds the file's first extents, if the split may read its header.
+	Head []catalog.Extent `cbor:",omitempty"`
 }

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/plan"
 )
 
 const (
@@ -39,6 +38,7 @@ type Scheduler struct {
 type contact struct {
 	boot, sequence uint64
 	at             int64
+	status         map[AttemptID]string
 	// finishedAt tells which nodes have a warm worker.
 	finishedAt int64
 }
@@ -49,6 +49,8 @@ type jobNotes struct {
 	weights map[int][]int64
 	// waiting says why the job cannot go on, if it cannot.
 	waiting string
+	// reserved says that the job has had to use a reserved slot.
+	reserved bool
 }
 
 // NewScheduler starts a leader's term.
@@ -69,7 +71,7 @@ func (s *Scheduler) Hear(report *Report, now int64) bool {
 	if cmp.Or(cmp.Compare(report.Node.Boot, last.boot), cmp.Compare(report.Sequence, last.sequence)) < 0 {
 		return false
 	}
-	last.boot, last.sequence, last.at = report.Node.Boot, report.Sequence, now
+	last.boot, last.sequence, last.at, last.status = report.Node.Boot, report.Sequence, now, report.Status
 	if len(report.Ended) == 0 && !report.Registers {
 		return false
 	}
@@ -86,12 +88,16 @@ func (s *Scheduler) Silence(node string, now int64) time.Duration {
 	return time.Duration(now - last)
 }
 
-// Waiting says what holds a job up, or nothing.
-func (s *Scheduler) Waiting(job string) string {
-	if notes := s.jobs[job]; notes != nil {
-		return notes.waiting
+// Annotate adds to a job's description what the log does not hold.
+func (s *Scheduler) Annotate(info *JobInfo) {
+	if notes := s.jobs[info.ID]; notes != nil && !info.State.Ended() {
+		info.Waiting = notes.waiting
 	}
-	return ""
+	for i, attempt := range info.Attempts {
+		if contact := s.heard[attempt.NodeID]; contact != nil && attempt.State == AttemptRunning {
+			info.Attempts[i].Status = contact.status[attempt.ID]
+		}
+	}
 }
 
 // view is the context of one Decide.
@@ -152,7 +158,8 @@ func (v view) recordEvents() []Command {
 		for _, outcome := range report.Ended {
 			if attempt := v.running[outcome.Attempt]; attempt != nil {
 				v.heard[id].finishedAt = v.now
-				v.notes(attempt.job).weigh(attempt.Stage, outcome.Result)
+				weights := v.notes(attempt.job).weights
+				weights[attempt.Stage] = addWeights(weights[attempt.Stage], outcome.Result.BucketBytes)
 				outcome.Result.BucketBytes = nil
 				commands = append(commands, Command{Finish: &outcome})
 			}
@@ -167,13 +174,12 @@ func (v view) recordEvents() []Command {
 	return commands
 }
 
-func (n *jobNotes) weigh(stage int, result plan.Result) {
-	if len(n.weights[stage]) < len(result.BucketBytes) {
-		n.weights[stage] = make([]int64, len(result.BucketBytes))
+func addWeights(sum, more []int64) []int64 {
+	sum = append(sum, make([]int64, max(0, len(more)-len(sum)))...)
+	for bucket, bytes := range more {
+		sum[bucket] += bytes
 	}
-	for bucket, bytes := range result.BucketBytes {
-		n.weights[stage][bucket] += bytes
-	}
+	return sum
 }
 
 func (v view) advanceJobs() []Command {
@@ -200,7 +206,7 @@ func (v view) advance(job *Job) (commands []Command) {
 			commands = stopJob(job, Failed, "the scheduler cannot handle this job: %v", cause)
 		}
 	}()
-	if job.outputStage().complete() {
+	if job.outputsHeld() {
 		return []Command{{Publish: job.ID}}
 	}
 	if job.Timeout > 0 && v.now-job.SubmittedAt > int64(job.Timeout) {
@@ -221,25 +227,30 @@ func (v view) advance(job *Job) (commands []Command) {
 		}
 		var weights []int64
 		for _, input := range job.Plan.Stages[index].Inputs {
-			weights = notes.weights[input]
+			weights = addWeights(weights, notes.weights[input])
 		}
 		open, err := v.planStage(job, index, weights)
 		if err != nil {
 			return stopJob(job, Failed, "%v", err)
 		}
-		commands = append(commands, Command{OpenStage: open})
+		// One at a time, since the next stage's layout may have to follow this one's.
+		return []Command{{OpenStage: open}}
 	}
-	return commands
+	return nil
 }
 
 // runnableStages returns the stages that have their input and whose output is
-// still wanted. Lost output that every consumer has read is not made again.
+// still wanted, the one with the longest path ahead of it first. Lost output
+// that every consumer has read is not made again.
 func (j *Job) runnableStages() []int {
 	var runnable []int
 	wanted := make([]bool, len(j.Stages))
-	wanted[len(wanted)-1] = true
+	ahead := make([]int, len(j.Stages))
 	for i, stage := range slices.Backward(j.Stages) {
-		if !wanted[i] || stage.complete() {
+		for _, input := range j.Plan.Stages[i].Inputs {
+			ahead[input] = max(ahead[input], ahead[i]+1)
+		}
+		if !wanted[i] && !j.writesOutput(i) || stage.complete() {
 			continue
 		}
 		if j.inputsHeld(i) {
@@ -250,6 +261,7 @@ func (j *Job) runnableStages() []int {
 			}
 		}
 	}
+	slices.SortFunc(runnable, func(a, b int) int { return cmp.Or(ahead[b]-ahead[a], a-b) })
 	return runnable
 }
 

@@ -3,6 +3,7 @@ package tracker
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/plan"
@@ -42,7 +43,8 @@ const (
 	sampleWindow           = 4 * kib
 	sampleWindowsPerBucket = 2
 	minSampleWindows       = 64
-	sampleBucketShare      = 16
+	// A sampling run reads one in this many of a shuffle's buckets or files.
+	sampleShare = 16
 )
 
 func splitWeight(split Split) int64 { return split.Length + min(split.Length, fileWeight) }
@@ -81,39 +83,105 @@ func (v view) capacity(job *Job) (slots, nodes int) {
 
 // planStage decides a stage's tasks and buckets. weights are the sizes of the
 // buckets that it reads, as far as this leader has heard them.
-func (v view) planStage(job *Job, index int, weights []int64) (*OpenStage, error) {
-	open := &OpenStage{Job: job.ID, Stage: index}
-	stage := job.Plan.Stages[index]
+func (v view) planStage(job *Job, index int, weights []int64) (open *OpenStage, err error) {
+	open = &OpenStage{Job: job.ID, Stage: index}
 	slots, nodes := v.capacity(job)
-	var bytes int64
-	var splits []Split
-	if stage.ReadsFiles() {
-		var err error
-		if splits, open.Tasks, err = v.planMaps(job, stage, slots); err != nil {
+	stage, bytes := job.Plan.Stages[index], job.inputSize(index)
+	switch {
+	case stage.ReadsFiles():
+		if open.Tasks, err = v.planMaps(job, index, slots); err != nil {
 			return nil, err
 		}
-		bytes = expandedSize(job.Inputs)
-	} else {
-		producer := job.Stages[stage.Inputs[0]]
-		for i := range producer.Tasks {
-			bytes += producer.Tasks[i].Winner.Result.Bytes
+	case job.readsForwarded(index):
+		for _, id := range job.inputTasks(index) {
+			open.Tasks = append(open.Tasks, Task{Reads: []TaskID{id}, Buckets: plan.Range{To: 1}, Bytes: job.winner(id).Result.Bytes})
 		}
-		open.Tasks = planReduces(job.Reducers, producer.Layout.Buckets, bytes, weights, slots)
+	default:
+		open.Tasks = planReduces(job.Stages[stage.Inputs[0]].Layout, bytes, weights, slots)
 	}
-	if stage.Sink == plan.ToOutput {
-		return open, nil
+	if len(open.Tasks) == 0 {
+		open.Tasks = []Task{{}} // so that there is a part, if only an empty one
 	}
-	buckets := bucketCount(stage.Sink, bytes, slots, job.Reducers)
-	open.Layout = plan.Layout{Buckets: buckets, Compress: nodes > 1}
-	if stage.Sink == plan.ToRange && buckets > 1 {
-		windows := max(minSampleWindows, buckets*sampleWindowsPerBucket)
-		open.Sampler = &Task{Splits: sampleSplits(job, splits, windows, sampleWindow)}
-		open.SampleBytes = int64(windows) * sampleWindow / int64(max(1, min(windows, len(open.Sampler.Splits))))
-		if !stage.ReadsFiles() {
-			open.Sampler.Buckets.To = ceilDiv(job.Stages[stage.Inputs[0]].Layout.Buckets, sampleBucketShare)
-		}
+	switch stage.Sink {
+	case plan.ToOutput, plan.ToSurvey:
+	case plan.ToForward:
+		open.Layout.Buckets = 1
+	default:
+		open.Layout = job.planLayout(index, slots)
+		open.Layout.Compress = nodes > 1
+	}
+	if stage.Sink == plan.ToRange && open.Layout.Buckets > 1 {
+		job.planSampler(open)
 	}
 	return open, nil
+}
+
+// inputSize is how much a stage reads, or a guess if its producers have yet to finish.
+func (j *Job) inputSize(index int) int64 {
+	sizes := make([]int64, index+1)
+	for i, stage := range j.Plan.Stages[:index+1] {
+		if files := j.filesOf(stage.Files); stage.ReadsFiles() {
+			sizes[i] = expandedSize(j.Inputs[files.From:files.To])
+			continue
+		}
+		for _, input := range stage.Inputs {
+			if !j.Stages[input].complete() {
+				sizes[i] = max(sizes[i], sizes[input])
+				continue
+			}
+			for _, task := range j.Stages[input].Tasks {
+				sizes[i] += task.Winner.Result.Bytes
+			}
+		}
+	}
+	return sizes[index]
+}
+
+// planLayout gives all the stages that meet in one reader the same buckets.
+func (j *Job) planLayout(index, slots int) plan.Layout {
+	reader := slices.IndexFunc(j.Plan.Stages, func(stage plan.Stage) bool { return slices.Contains(stage.Inputs, index) })
+	var bytes int64
+	var stated int
+	var partition plan.Partition
+	for _, sibling := range j.Plan.Stages[reader].Inputs {
+		if j.Stages[sibling].opened() {
+			return j.Stages[sibling].Layout
+		}
+		stage := j.Plan.Stages[sibling]
+		bytes, stated, partition = bytes+j.inputSize(sibling), max(stated, stage.Reducers), max(partition, stage.Partition)
+	}
+	parts := cmp.Or(stated, j.Reducers)
+	switch {
+	case parts > 0:
+	case partition == plan.InAdvance:
+		parts = min(reducerCount(bytes, slots), maxAutoBuckets)
+	case partition == plan.Single:
+		parts = 1
+	}
+	return plan.Layout{Buckets: bucketCount(j.Plan.Stages[index].Sink, bytes, slots, parts), Parts: parts}
+}
+
+// planSampler adds a run over a little of the stage's input, spread through it.
+func (j *Job) planSampler(open *OpenStage) {
+	stage, windows := j.Plan.Stages[open.Stage], max(minSampleWindows, open.Layout.Buckets*sampleWindowsPerBucket)
+	open.Sampler = &Task{}
+	switch {
+	case stage.ReadsFiles():
+		var splits []Split
+		for _, task := range open.Tasks {
+			splits = append(splits, task.Splits...)
+		}
+		slices.SortFunc(splits, func(a, b Split) int { return a.Order - b.Order })
+		open.Sampler.Splits = sampleSplits(j, splits, stage.Surveyed, windows, sampleWindow)
+	case j.readsForwarded(open.Stage):
+		open.Sampler.Buckets.To = 1
+		for t := 0; t < len(open.Tasks); t += sampleShare {
+			open.Sampler.Reads = append(open.Sampler.Reads, open.Tasks[t].Reads...)
+		}
+	default:
+		open.Sampler.Buckets.To = ceilDiv(j.Stages[stage.Inputs[0]].Layout.Buckets, sampleShare)
+	}
+	open.SampleBytes = int64(windows) * sampleWindow / int64(max(1, min(windows, len(open.Sampler.Splits))))
 }
 
 func expandedSize(files []catalog.File) (bytes int64) {
@@ -126,31 +194,52 @@ func expandedSize(files []catalog.File) (bytes int64) {
 }
 
 // MayCut reports whether a local file of this size could become several splits.
-func (s Spec) MayCut(size int64) bool { return size > cmp.Or(s.SplitSize, minSplit) }
+func (s Spec) MayCut(size int64) bool {
+	hinted := slices.ContainsFunc(s.Plan.Stages, func(stage plan.Stage) bool { return stage.Maps > 0 })
+	return hinted || size > cmp.Or(s.SplitSize, minSplit)
+}
 
-func (v view) planMaps(job *Job, stage plan.Stage, slots int) ([]Split, []Task, error) {
+func (v view) planMaps(job *Job, index, slots int) ([]Task, error) {
+	stage, files := job.Plan.Stages[index], job.filesOf(job.Plan.Stages[index].Files)
 	var total, weight int64
-	for _, file := range job.Inputs {
+	for _, file := range job.Inputs[files.From:files.To] {
 		total += file.Size
 	}
-	splitSize := cmp.Or(job.SplitSize, min(max(ceilDiv(total, int64(slots*waves)), minSplit), maxSplit))
-	if total/splitSize > maxTasks {
-		return nil, nil, wire.Errorf(wire.Invalid, "splits of %v would make more than %d map tasks; raise --split-size", term.Size(splitSize), maxTasks)
+	stated := job.SplitSize
+	if stated == 0 && stage.Maps > 0 {
+		stated = max(1, ceilDiv(total, int64(stage.Maps)))
 	}
-	folding := job.SplitSize == 0 && stage.Folds && total > int64(slots)*2*minFoldTask
+	splitSize := cmp.Or(stated, min(max(ceilDiv(total, int64(slots*waves)), minSplit), maxSplit))
+	if total/splitSize > maxTasks {
+		return nil, wire.Errorf(wire.Invalid, "splits of %v would make more than %d map tasks; raise --split-size", term.Size(splitSize), maxTasks)
+	}
+	folding := stated == 0 && stage.Folds && total > int64(slots)*2*minFoldTask
 	if folding {
 		splitSize = max(splitSize/waves, minSplit)
 	}
-	splits := cutSplits(job, splitSize)
+	splits, counts := cutSplits(job, index, splitSize), []int64(nil)
+	if stage.Surveyed {
+		splits, counts = surveyedSplits(job.Stages[stage.Inputs[0]])
+	}
+	if perMap := job.format(index).PerMap; stage.Surveyed && perMap > 0 {
+		var counted int64
+		for _, count := range counts {
+			counted += count
+		}
+		if counted/perMap > maxTasks {
+			return nil, wire.Errorf(wire.Invalid, "%d lines at %d for each map would make more than %d map tasks", counted, perMap, maxTasks)
+		}
+		return countedTasks(splits, counts, perMap), nil
+	}
 	for _, split := range splits {
 		weight += splitWeight(split)
 	}
-	size := func(int) int64 { return cmp.Or(job.SplitSize, min(weight/int64(slots*waves), maxSplit)) }
+	size := func(int) int64 { return cmp.Or(stated, min(weight/int64(slots*waves), maxSplit)) }
 	if folding {
 		size = shrinkingWaves(weight, slots)
 	}
-	// A part is in input order only if its splits are neighbours.
-	return splits, v.packSplits(job, splits, stage.Sink == plan.ToOutput, size), nil
+	// Output is in input order only if a task's splits are neighbours.
+	return v.packSplits(job, splits, stage.Sink == plan.ToOutput || stage.Sink == plan.ToForward, size), nil
 }
 
 func shrinkingWaves(left int64, slots int) func(n int) int64 {
@@ -179,16 +268,18 @@ func bucketCount(sink plan.Sink, bytes int64, slots, reducers int) int {
 	return buckets
 }
 
+// reducerCount fills whole waves of slots, unless that would make tiny parts.
+func reducerCount(bytes int64, slots int) int {
+	return max(1, min(ceilDiv(int(ceilDiv(bytes, reduceBytes)), slots)*slots, int(bytes/minReduceBytes)))
+}
+
 // planReduces groups adjacent buckets into tasks of about equal size, or into
-// equal numbers of buckets if the user stated how many reducers.
-func planReduces(reducers, buckets int, bytes int64, weights []int64, slots int) []Task {
-	count := reducers
-	if count == 0 {
-		count = ceilDiv(int(ceilDiv(bytes, reduceBytes)), slots) * slots
-		count = max(1, min(count, int(bytes/minReduceBytes), buckets))
-	}
+// equal numbers of buckets if the number of parts is fixed.
+func planReduces(layout plan.Layout, bytes int64, weights []int64, slots int) []Task {
+	buckets := layout.Buckets
+	count := cmp.Or(layout.Parts, min(reducerCount(bytes, slots), buckets))
 	weight := func(bucket int) int64 {
-		if reducers > 0 || len(weights) != buckets {
+		if layout.Parts > 0 || len(weights) != buckets {
 			return 1
 		}
 		return weights[bucket] + 1

@@ -6,16 +6,18 @@ import (
 	"github.com/mrmesh/mrnode/internal/catalog"
 )
 
-// cutSplits divides a job's input into splits of at most size bytes, where it
+// cutSplits divides a stage's input into splits of at most size bytes, where it
 // can be divided. A split stays within a block.
-func cutSplits(job *Job, size int64) []Split {
+func cutSplits(job *Job, stage int, size int64) []Split {
 	var splits []Split
 	add := func(split Split) {
 		split.Order = len(splits)
 		splits = append(splits, split)
 	}
-	for f, file := range job.Inputs {
-		if file.Whole || !job.Config.SplitsFiles() {
+	files, format := job.filesOf(job.Plan.Stages[stage].Files), job.format(stage)
+	for f := files.From; f < files.To; f++ {
+		file := job.Inputs[f]
+		if file.Whole || format.Whole {
 			add(Split{File: f, Length: file.Size})
 			continue
 		}
@@ -34,6 +36,41 @@ func cutSplits(job *Job, size int64) []Split {
 		}
 	}
 	return splits
+}
+
+// surveyedSplits returns a survey's splits, each with the count before it in its
+// file, and its own count.
+func surveyedSplits(survey *Stage) (splits []Split, counts []int64) {
+	splits, counts = make([]Split, survey.splits), make([]int64, survey.splits)
+	for _, task := range survey.Tasks {
+		for i, split := range task.Splits {
+			splits[split.Order], counts[split.Order] = split, task.Winner.Result.Counts[i]
+		}
+	}
+	for i := 1; i < len(splits); i++ {
+		if splits[i].File == splits[i-1].File {
+			splits[i].Before = splits[i-1].Before + counts[i-1]
+		}
+	}
+	return splits, counts
+}
+
+// countedTasks gives each task perMap of what was counted, within one file.
+func countedTasks(splits []Split, counts []int64, perMap int64) (tasks []Task) {
+	var open *Split
+	for i, split := range splits {
+		for taken := int64(0); taken < counts[i]; {
+			if open == nil || open.File != split.File || open.Take == perMap {
+				tasks = append(tasks, Task{Splits: []Split{split}})
+				open = &tasks[len(tasks)-1].Splits[0]
+				open.Order, open.Skip = len(tasks)-1, taken
+			}
+			more := min(perMap-open.Take, counts[i]-taken)
+			open.Take, open.Length, taken = open.Take+more, split.Offset+split.Length-open.Offset, taken+more
+			tasks[len(tasks)-1].Bytes += split.Length / counts[i] * more
+		}
+	}
+	return tasks
 }
 
 func ceilDiv[N int | int64](a, b N) N { return (a + b - 1) / b }
@@ -58,11 +95,11 @@ func (v view) holders(job *Job, splits []Split) (nodes []string, stranded *Split
 }
 
 func (j *Job) extentsOf(split Split) []catalog.Extent {
-	file := j.Inputs[split.File]
-	if len(file.Extents) == 0 || split.Length == file.Size {
-		return file.Extents
+	extents, count := j.Inputs[split.File].Extents[split.Extent:], 0
+	for at := split.OffsetOfExtentInFile; count < len(extents) && at < split.Offset+split.Length; count++ {
+		at += extents[count].Length
 	}
-	return file.Extents[split.Extent : split.Extent+1]
+	return extents[:count]
 }
 
 // packSplits gathers splits that one node holds into tasks. size gives the
@@ -104,14 +141,11 @@ func (v view) packSplits(job *Job, splits []Split, consecutive bool, size func(n
 		tasks[h.task].Splits = append(tasks[h.task].Splits, split)
 		tasks[h.task].Bytes += split.Length
 	}
-	if len(tasks) == 0 {
-		return []Task{{}}
-	}
 	return tasks
 }
 
 // sampleSplits picks short windows, evenly spaced by bytes through the splits.
-func sampleSplits(job *Job, splits []Split, windows int, window int64) []Split {
+func sampleSplits(job *Job, splits []Split, surveyed bool, windows int, window int64) []Split {
 	var total, passed int64
 	for _, split := range splits {
 		total += split.Length
@@ -121,7 +155,8 @@ func sampleSplits(job *Job, splits []Split, windows int, window int64) []Split {
 	var sample []Split
 	for _, split := range splits {
 		// Nobody may have looked whether a file that is one split can be cut.
-		whole := split.Length == job.Inputs[split.File].Size
+		// A window that starts inside a split would not know the survey's count.
+		whole := split.Length == job.Inputs[split.File].Size || surveyed
 		for taken := false; next < passed+split.Length; next, taken = next+stride, true {
 			picked := split
 			if !whole {

@@ -28,8 +28,11 @@ func (in *inputFiles) open(split int, offset, length int64) (io.ReadCloser, erro
 		return openLocal(in.order.Task.Splits[split], window.Modified, offset, length)
 	}
 	var pieces []catalog.Extent
-	at := window.Offset
-	for _, extent := range window.Extents {
+	at, extents := window.Offset, window.Extents
+	if offset < at {
+		at, extents = 0, window.Head
+	}
+	for _, extent := range extents {
 		if skip := offset - at; length > 0 && skip >= 0 && skip < extent.Length {
 			take := min(length, extent.Length-skip)
 			pieces = append(pieces, catalog.Extent{Block: extent.Block, Offset: extent.Offset + skip, Length: take})

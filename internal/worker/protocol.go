@@ -21,6 +21,7 @@ import (
 
 	"github.com/mrmesh/mrnode/internal/blockfile"
 	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/engine"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/wire"
@@ -45,6 +46,7 @@ type Order struct {
 	Windows []tracker.Window
 	// LocalBlocks has the path of each input block that is on this machine.
 	LocalBlocks map[catalog.BlockID]string
+	Side        map[string][]engine.SideFile
 	ShufflePath string
 	ScratchDir  string
 	// The task's part goes into blocks in BlockDir, named by BlockPath, or into
@@ -62,6 +64,8 @@ type Host struct {
 	Log io.Writer
 	// Timeout is how long the attempt may go without progress.
 	Timeout time.Duration
+	// SetStatus takes what the attempt says of itself.
+	SetStatus func(string)
 }
 
 // Reply is how a request ended.
@@ -95,7 +99,7 @@ const (
 	requestFrame  frameKind = iota + 1 // to the worker
 	dataFrame                          // to the worker: raw bytes of a block
 	dataEndFrame                       // to the worker: the error, if any
-	progressFrame                      // to the parent
+	progressFrame                      // to the parent: the status text, if any
 	readFrame                          // to the parent: a blockRange
 	replyFrame                         // to the parent
 

@@ -6,11 +6,13 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
+	"sync/atomic"
 	"syscall"
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/engine"
+	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/wire"
 )
@@ -61,12 +63,19 @@ func die() {
 	os.Exit(1)
 }
 
+// newStatus holds the running attempt's status text until it is sent.
+var newStatus atomic.Pointer[string]
+
 func reportProgress(parent *link, program engine.Program) {
 	var last uint64
 	for range time.Tick(progressInterval) {
-		if now := program.Progress(); now != last {
+		var text string
+		if set := newStatus.Swap(nil); set != nil {
+			text = (*set)[:min(len(*set), plan.MaxStatus)]
+		}
+		if now := program.Progress(); now != last || text != "" {
 			last = now
-			_ = parent.sendBytes(progressFrame, nil) // Serve notices a broken link
+			_ = parent.sendBytes(progressFrame, []byte(text)) // Serve notices a broken link
 		}
 	}
 }
@@ -137,12 +146,14 @@ func execute(program engine.Program, order *Order, remote openRemote) Reply {
 	debug.SetMemoryLimit(order.Task.Memory - min(order.Task.Memory/4, 16<<20))
 	input := &inputFiles{order: order, remote: remote}
 	defer input.close()
+	defer newStatus.Store(nil)
 	part, err := createPart(order)
 	if err != nil {
 		return failure(&engine.DiskError{Err: err})
 	}
 	result, err := program.Run(&order.Task, engine.Env{
 		Open: input.open, Output: part, ShufflePath: order.ShufflePath, ScratchDir: order.ScratchDir,
+		Side: order.Side, SetStatus: func(text string) { newStatus.Store(&text) },
 	})
 	if err != nil {
 		return failure(err)

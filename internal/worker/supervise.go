@@ -107,8 +107,16 @@ func (p *Process) converse(ctx context.Context, req request, host Host, progress
 			if err := p.link.send(dataEndFrame, wire.Flatten(failure)); err != nil {
 				return err
 			}
-		case kind != progressFrame || payload.N > 0:
+		case kind != progressFrame || payload.N > plan.MaxStatus:
 			return errors.New("the worker protocol was broken")
+		case payload.N > 0:
+			text, err := io.ReadAll(payload)
+			if err != nil {
+				return err
+			}
+			if host.SetStatus != nil {
+				host.SetStatus(string(text))
+			}
 		}
 	}
 }

@@ -64,10 +64,8 @@ func (p *programs) path(ctx context.Context, a *tracker.Assignment) (string, err
 func (p *programs) download(ctx context.Context, a *tracker.Assignment) ([]byte, error) {
 	var code bytes.Buffer
 	code.Grow(int(a.Program.Size))
-	for _, extent := range a.Program.Extents {
-		if err := p.blocks.Read(ctx, a.Block(extent.Block), extent.Offset, extent.Length, &code); err != nil {
-			return nil, err
-		}
+	if err := copyFile(ctx, p.blocks, a, *a.Program, &code); err != nil {
+		return nil, err
 	}
 	if fmt.Sprintf("%x", sha256.Sum256(code.Bytes())) != a.Program.Path {
 		return nil, errors.New("it does not match its hash")

@@ -11,6 +11,8 @@ import (
 	"os"
 	"path/filepath"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/executor"
@@ -38,6 +40,8 @@ type Runner struct {
 	programs *programs
 	logs     *logs
 	self     string
+	// sideFetches lets a node's attempts share one download of each side file.
+	sideFetches singleflight.Group
 }
 
 // Open returns a Runner that offers the map output left from before a restart.
@@ -87,6 +91,9 @@ func (r *Runner) Prepare(ctx context.Context, a *tracker.Assignment, order *work
 		if order.BlockDir, err = os.MkdirTemp(r.config.Blocks.TempDir(), "part"); err != nil {
 			return 0, err
 		}
+	}
+	if order.Side, err = r.fetchSideFiles(ctx, a); err != nil {
+		return 0, err
 	}
 	return r.fetchShuffle(ctx, a, order)
 }
