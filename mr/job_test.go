@@ -153,6 +153,24 @@ func TestFailuresNameTheirPlace(t *testing.T) {
 	}
 }
 
+func TestRecoveredFoldStillFails(t *testing.T) {
+	_, file := numberedRows(5000, 10)
+	_, err := newHarness(t, file).run(func(job *Job) {
+		calls := 0
+		Map(readRows(job), func(key string, n int, out Out[string, int]) error {
+			defer func() { _ = recover() }()
+			out.Emit(strings.Repeat(key, 100), n)
+			return nil
+		}).Fold(func(a, b int) int {
+			if calls++; calls == 20 {
+				panic("once")
+			}
+			return a + b
+		}).Save()
+	})
+	wantError(t, err, "^fold at .* the fold panicked earlier")
+}
+
 func TestChangedPlanFails(t *testing.T) {
 	runs := 0
 	_, err := newHarness(t, "a 1\n").run(func(job *Job) {
@@ -252,11 +270,19 @@ func TestIntAgreesWithAtoi(t *testing.T) {
 	}
 }
 
-func TestFields(t *testing.T) {
+func TestFieldsAgreeWithSplit(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 4))
 	var a, c string
-	for line, want := range map[string]string{"1,2,3": "1 3", "1,2,3,4": "1 3", ",,": " "} {
-		if must(t, Fields(line, ',', &a, nil, &c)); a+" "+c != want {
-			t.Errorf("%q: got %q and %q", line, a, c)
+	for range 20_000 {
+		line, spacing, separator := make([]byte, r.IntN(1<<r.IntN(9))), 1<<r.IntN(8), ",\x00\xff"[r.IntN(3)]
+		for i := range line {
+			if line[i] = byte(r.IntN(256)); r.IntN(spacing) == 0 {
+				line[i] = separator
+			}
+		}
+		err, want := Fields(string(line), separator, &a, nil, &c), strings.Split(string(line), string([]byte{separator}))
+		if (err != nil) != (len(want) < 3) || err == nil && (a != want[0] || c != want[2]) {
+			t.Fatalf("%q by %q: got %q, %q, %v", line, separator, a, c, err)
 		}
 	}
 	wantError(t, Fields("1,2", ',', &a, nil, &c), `want 3 fields parted by ',', but "1,2" has 2`)

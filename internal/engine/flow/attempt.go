@@ -55,6 +55,7 @@ func (r *Runner) Run(stage Stage, readsFiles bool, task *plan.Task, env engine.E
 		return plan.Result{}, err
 	}
 	defer runtime.KeepAlive(r)
+	memory.TightenHeapLimit(task.Memory)
 	if size := memory.BallastSize(task.Memory); len(r.ballast) != size {
 		r.ballast = make([]byte, size)
 	}

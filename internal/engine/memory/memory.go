@@ -5,15 +5,19 @@ package memory
 
 import (
 	"fmt"
+	"math"
 	"runtime"
+	"runtime/debug"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
 const (
-	// processBase is about what a worker needs before it buffers anything.
-	processBase = 20 << 20
+	// codeSize is about how much of a program's file becomes resident, and
+	// processBase adds the heap that a worker needs before it buffers anything.
+	codeSize    = 17 << 20
+	processBase = codeSize + 8<<20
 
 	minWorkspace = 64 << 10
 	// maxWorkspace keeps offsets within 32 bits. More would not be faster.
@@ -27,8 +31,16 @@ const (
 // WorkspaceSize returns how much of a task's allowance the engine may use
 // outside the Go heap. The rest is for the program, its heap and user code.
 func WorkspaceSize(allowance int64) int {
-	size := max((allowance-processBase)*2/3, allowance/4)
+	size := max((allowance-processBase)*2/3, allowance/8)
 	return int(min(max(size, minWorkspace), maxWorkspace))
+}
+
+// TightenHeapLimit lowers the runtime's memory limit, if the process has one,
+// to what the workspace leaves. The runtime cannot see the workspace itself.
+func TightenHeapLimit(allowance int64) {
+	if limit := debug.SetMemoryLimit(-1); limit != math.MaxInt64 && allowance > processBase {
+		debug.SetMemoryLimit(min(limit, allowance-codeSize-int64(WorkspaceSize(allowance))))
+	}
 }
 
 // BallastSize returns how much unused heap a task should hold. With next to

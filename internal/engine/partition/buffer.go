@@ -11,8 +11,10 @@ import (
 const (
 	// A run is large enough for its segments to be worth a read each, and
 	// otherwise small, so that it stays in cache until it is written.
-	runBytesPerBucket = 64 << 10
+	runBytesPerBucket = 32 << 10
 	minRunBytes       = 2 << 20
+
+	stagedBytes = 8 << 10
 
 	minPage = 64
 	maxPage = 8 << 10
@@ -37,7 +39,15 @@ type Buffer struct {
 	pageSize int
 	chains   []chain
 	touched  []int // the buckets that have pages
+
+	// Records are framed in a batch, which stays in cache, and scattered in a
+	// tight loop, where the cache misses of many buckets overlap.
+	waiting, stagedSize int
+	batch               [256]staged
+	staged              []byte
 }
+
+type staged struct{ bucket, size uint32 }
 
 // chain is a bucket's list of pages. All but first describe the last page.
 type chain struct{ at, limit, count, page, first uint32 }
@@ -50,34 +60,74 @@ func NewBuffer(area []byte, buckets int, bucketOf Func, writer *shuffle.Writer) 
 		area:     area,
 		pageSize: min(max(len(area)/buckets/8, minPage), maxPage),
 		chains:   make([]chain, buckets),
+		staged:   make([]byte, min(stagedBytes, len(area)/2)),
 	}
 }
 
-// Add copies a record into its bucket.
+// Add copies a record into its bucket, now or later.
 func (b *Buffer) Add(key, value []byte) error {
-	bucket, size := b.bucketOf(key), record.Size(len(key), len(value))
-	c := &b.chains[bucket]
-	if size > int(c.limit-c.at) {
-		pageSize := max(b.pageSize, pageHeader+size)
-		if pageSize > len(b.area)-b.used {
-			if err := b.Flush(); err != nil {
-				return err
-			}
+	size := record.Size(len(key), len(value))
+	if b.waiting == len(b.batch) || size > len(b.staged)-b.stagedSize {
+		if err := b.scatter(); err != nil {
+			return err
 		}
-		if pageSize > len(b.area) {
-			alone := make([]byte, size)
-			record.Put(alone, key, value)
-			return b.writer.Append(bucket, b.order, alone, 1)
+		if size > len(b.staged) {
+			return b.addLarge(key, value, size)
 		}
-		b.addPage(bucket, pageSize)
 	}
-	record.Put(b.area[c.at:], key, value)
-	c.at += uint32(size)
-	c.count++
+	b.batch[b.waiting] = staged{bucket: uint32(b.bucketOf(key)), size: uint32(size)}
+	record.Put(b.staged[b.stagedSize:], key, value)
+	b.waiting++
+	b.stagedSize += size
 	return nil
 }
 
-func (b *Buffer) addPage(bucket, size int) {
+// scatter moves the batch to its buckets.
+func (b *Buffer) scatter() error {
+	batch, from := b.batch[:b.waiting], b.staged
+	b.waiting, b.stagedSize = 0, 0
+	for _, r := range batch {
+		c := &b.chains[r.bucket]
+		if r.size > c.limit-c.at {
+			if err := b.turnPage(int(r.bucket), int(r.size)); err != nil {
+				return err
+			}
+		}
+		copy(b.area[c.at:], from[:r.size])
+		c.at += r.size
+		c.count++
+		from = from[r.size:]
+	}
+	return nil
+}
+
+func (b *Buffer) addLarge(key, value []byte, size int) error {
+	bucket := b.bucketOf(key)
+	if pageHeader+size > len(b.area) {
+		if err := b.writeRun(); err != nil {
+			return err
+		}
+		alone := make([]byte, size)
+		record.Put(alone, key, value)
+		return b.writer.Append(bucket, b.order, alone, 1)
+	}
+	if err := b.turnPage(bucket, size); err != nil {
+		return err
+	}
+	c := &b.chains[bucket]
+	record.Put(b.area[c.at:], key, value)
+	c.at, c.count = c.at+uint32(size), 1
+	return nil
+}
+
+// turnPage gives a bucket a new page, with room for a record.
+func (b *Buffer) turnPage(bucket, recordSize int) error {
+	size := max(b.pageSize, pageHeader+recordSize)
+	if size > len(b.area)-b.used {
+		if err := b.writeRun(); err != nil {
+			return err
+		}
+	}
 	c, page := &b.chains[bucket], uint32(b.used)
 	if c.limit == 0 {
 		c.first = page
@@ -87,6 +137,7 @@ func (b *Buffer) addPage(bucket, size int) {
 	}
 	b.used += size
 	c.page, c.at, c.limit, c.count = page, page+pageHeader, uint32(b.used), 0
+	return nil
 }
 
 func (b *Buffer) closePage(c *chain, next uint32) {
@@ -106,6 +157,13 @@ func (b *Buffer) SetOrder(order int) error {
 
 // Flush writes what has been gathered.
 func (b *Buffer) Flush() error {
+	if err := b.scatter(); err != nil {
+		return err
+	}
+	return b.writeRun()
+}
+
+func (b *Buffer) writeRun() error {
 	slices.Sort(b.touched)
 	for _, bucket := range b.touched {
 		if err := b.writeChain(bucket); err != nil {

@@ -140,6 +140,10 @@ func (t *Table[V]) addLong(b []byte, value V) {
 }
 
 func (t *Table[V]) foldBatch() {
+	if t.folding >= 0 {
+		// Half of the batch is folded, so going on would count it twice.
+		panic("the fold panicked earlier, and a step recovered from that")
+	}
 	batch := t.batch[:t.waiting]
 	if t.used+len(batch) > len(t.slots)/2 || len(t.staged) > cap(t.store)-len(t.store) {
 		t.makeRoom()
