@@ -1,7 +1,6 @@
 package mr
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -11,12 +10,6 @@ import (
 )
 
 const maxCounterName = 100
-
-var builtinCounters = []string{
-	plan.MapInputRecords, plan.MapInputBytes, plan.MapOutputRecords,
-	plan.ReduceInputGroups, plan.ReduceOutputRecords, plan.OutputBytes,
-	plan.ShuffleBytes, plan.ShuffleRemoteBytes, plan.SpilledBytes,
-}
 
 // Counter is a number that is summed over the job's tasks and reported with its
 // result. Each task counts once, however often it runs.
@@ -36,7 +29,7 @@ func (j *Job) Counter(name string) Counter {
 	switch {
 	case name == "" || len(name) > maxCounterName || !utf8.ValidString(name) || strings.ContainsFunc(name, unprintable):
 		j.failf("counter name %s must be 1 to %d bytes of printable text", flow.Quote(name), maxCounterName)
-	case slices.Contains(builtinCounters, name):
+	case plan.IsBuiltinCounter(name):
 		j.failf("counter name %q is taken by a built-in counter", name)
 	case len(j.counters) == plan.MaxCounters:
 		j.failf("counter %q is one more than the limit of %d", name, plan.MaxCounters)

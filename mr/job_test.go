@@ -31,9 +31,18 @@ func TestDescribeFusesSteps(t *testing.T) {
 		Reduce(Map(folded, pass).Sorted(), listSerials).Save()
 	}).Describe(plan.Config{})
 	must(t, err)
-	got := regexp.MustCompile(` at \w+_test.go:\d+`).ReplaceAllString(fmt.Sprint(description.Stages), "")
-	if want := "[{map, map [] 1 true} {fold, map [0] 2 false} {reduce [1] 0 false}]"; got != want {
-		t.Errorf("got %s, want %s", got, want)
+	var got []string
+	for _, s := range description.Stages {
+		steps := regexp.MustCompile(` at \w+_test.go:\d+`).ReplaceAllString(s.Label, "")
+		got = append(got, fmt.Sprintln(steps, s.Inputs, s.Sink, s.Folds))
+	}
+	want := []string{
+		fmt.Sprintln("map, map []", plan.ToHash, true),
+		fmt.Sprintln("fold, map [0]", plan.ToRange, false),
+		fmt.Sprintln("reduce [1]", plan.ToOutput, false),
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
@@ -169,6 +178,23 @@ func TestRecoveredFoldStillFails(t *testing.T) {
 		}).Save()
 	})
 	wantError(t, err, "^fold at .* the fold panicked earlier")
+}
+
+func TestStepsMayChangeTheirBytes(t *testing.T) {
+	parts := newHarness(t, "a\na\n").mustRun(func(job *Job) {
+		keys := Map(job.Lines(), func(_ int64, line string, out Out[[]byte, []byte]) error {
+			out.Emit([]byte(line), []byte(line))
+			return nil
+		})
+		Map(keys.Sorted(), func(key, value []byte, out Out[[]byte, []byte]) error {
+			key[0]++
+			out.Emit(key, append(value, "xyz"...))
+			return nil
+		}).Save()
+	})
+	if want := "b\taxyz\nb\taxyz\n"; parts[0] != want {
+		t.Errorf("got %q, want %q", parts[0], want)
+	}
 }
 
 func TestChangedPlanFails(t *testing.T) {

@@ -4,6 +4,7 @@
 package codec
 
 import (
+	"encoding/binary"
 	"fmt"
 	"reflect"
 	"time"
@@ -39,6 +40,8 @@ type layout struct {
 	plain    bool
 	aliases  bool
 	pointers bool
+	loneInt  bool // the type is a 64-bit integer, the commonest value
+	number   [binary.MaxVarintLen64]byte
 	buf      []byte
 	arena    memory.Arena
 }
@@ -50,6 +53,7 @@ func For[T any]() (*Codec[T], error) {
 		return nil, fmt.Errorf("type %s is not supported: %w", t, err)
 	}
 	c.plain = len(c.fields) == 1 && c.aliases && c.fields[0].offset == 0
+	c.loneInt = len(c.fields) == 1 && c.fields[0] == field{size: 8, kind: kindInt}
 	return c, nil
 }
 

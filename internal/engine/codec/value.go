@@ -12,6 +12,9 @@ import (
 func (c *Codec[T]) Value(v *T) []byte { return c.value(unsafe.Pointer(v)) }
 
 func (l *layout) value(base unsafe.Pointer) []byte {
+	if l.loneInt {
+		return binary.AppendVarint(l.number[:0], *(*int64)(base))
+	}
 	dst := l.buf[:0]
 	for _, f := range l.fields {
 		p := unsafe.Add(base, f.offset)
@@ -40,6 +43,10 @@ func (l *layout) value(base unsafe.Pointer) []byte {
 func (c *Codec[T]) DecodeValue(v *T, src []byte) int { return c.decodeValue(unsafe.Pointer(v), src) }
 
 func (l *layout) decodeValue(base unsafe.Pointer, src []byte) (at int) {
+	if l.loneInt {
+		*(*int64)(base), at = binary.Varint(src)
+		return at
+	}
 	for _, f := range l.fields {
 		p := unsafe.Add(base, f.offset)
 		switch f.kind {

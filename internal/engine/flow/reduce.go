@@ -73,7 +73,11 @@ func (s *Shuffle[K, V]) Read(a *Attempt, next Consumer[K, V]) {
 	if s.Fold == nil {
 		s.Groups(a, next.Borrows, func(key K, group *Group[V]) {
 			for value, ok := group.Next(); ok; value, ok = group.Next() {
-				next.Emit(key, value)
+				own := key
+				if !next.Borrows {
+					s.keys.Detach(&own) // a step may change a []byte key
+				}
+				next.Emit(own, value)
 			}
 		})
 		return

@@ -246,7 +246,8 @@ func (r *Reader) detectEncoding(split plan.Split) error {
 			return err
 		}
 	}
-	for len(r.chunk) < plan.HeadSize && int64(len(r.chunk)) < r.end && r.fill() {
+	for more := true; more && int64(len(r.chunk)) < min(plan.HeadSize, r.end); {
+		more = r.fill()
 	}
 	if r.err != nil {
 		return r.err

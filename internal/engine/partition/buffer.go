@@ -15,6 +15,7 @@ const (
 	minRunBytes       = 2 << 20
 
 	stagedBytes = 8 << 10
+	fixedCopy   = 64
 
 	minPage = 64
 	maxPage = 8 << 10
@@ -93,7 +94,13 @@ func (b *Buffer) scatter() error {
 				return err
 			}
 		}
-		copy(b.area[c.at:], from[:r.size])
+		// Copying a fixed size needs no call, and no branches on the length.
+		if to := b.area[c.at:c.limit]; r.size <= fixedCopy && len(to) >= fixedCopy && len(from) >= fixedCopy {
+			block := [fixedCopy]byte(from)
+			*(*[fixedCopy]byte)(to) = block
+		} else {
+			copy(to, from[:r.size])
+		}
 		c.at += r.size
 		c.count++
 		from = from[r.size:]

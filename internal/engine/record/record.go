@@ -20,9 +20,14 @@ func lengthSize(n int) int { return (bits.Len(uint(n)|1) + 6) / 7 }
 
 // Put writes a record at the start of dst, which must have room for it.
 func Put(dst, key, value []byte) {
-	at := PutHead(dst, key, len(value))
+	if len(key)|len(value) >= 0x80 {
+		copy(dst[PutHead(dst, key, len(value)):], value)
+		return
+	}
+	dst[0], dst[1+len(key)] = byte(len(key)), byte(len(value))
+	copy(dst[1:], key)
 	if len(value) > 0 {
-		copy(dst[at:], value)
+		copy(dst[2+len(key):], value)
 	}
 }
 

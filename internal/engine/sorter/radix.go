@@ -137,7 +137,11 @@ func (r *radix) insert(s span, src []entry) {
 			end++
 		}
 		if end-start > 1 && byte(prefix) == continues {
-			r.work = append(r.work, span{s.from + uint32(start), s.from + uint32(end), s.depth})
+			// Loading now lets the cache misses of many small groups overlap.
+			for i := start; i < end; i++ {
+				dst[i].loadPrefix(r.data, s.depth+prefixBytes)
+			}
+			r.work = append(r.work, span{s.from + uint32(start), s.from + uint32(end), s.depth + prefixBytes})
 		}
 	}
 }

@@ -6,6 +6,7 @@ package table
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"github.com/zeebo/xxh3"
@@ -15,7 +16,8 @@ import (
 
 const (
 	// Records wait in a batch, so that the cache misses of their slots overlap.
-	batchSize = 256
+	batchSize  = 256
+	drainBatch = 32
 	// maxStaged bounds the bytes of a batch's long keys.
 	maxStaged = 32 << 10
 
@@ -212,31 +214,51 @@ func (t *Table[V]) grow() {
 	old := t.slots
 	t.slots = t.emptySlots(2 * len(old))
 	slots, mask, shift := t.slots, uint64(len(t.slots)-1), t.shift()
-	for i := range old {
-		if old[i].hi == 0 {
-			continue
-		}
-		at := old[i].hash(t.config.Seed) >> (shift & 63)
+	for _, s := range compact(old) {
+		at := s.hash(t.config.Seed) >> (shift & 63)
 		for slots[at].hi != 0 {
 			at = (at + 1) & mask
 		}
-		slots[at] = old[i]
+		slots[at] = s
 	}
 	t.records, t.folded = 0, 0
 }
 
 func (t *Table[V]) drain() {
-	for i := range t.slots {
-		if s := &t.slots[i]; s.hi != 0 {
-			t.config.Drain(s.bytes(t.store, &t.short), s.value)
-			*s = slot[V]{}
+	for held := range slices.Chunk(compact(t.slots), drainBatch) {
+		t.touchLongKeys(held)
+		for i := range held {
+			t.config.Drain(held[i].bytes(t.store, &t.short), held[i].value)
 		}
 	}
 	// A table that one large bucket grew would slow every later flush.
 	if len(t.slots) > minSlots && t.used < len(t.slots)/32 {
 		t.slots = t.emptySlots(minSlots)
+	} else {
+		clear(t.slots)
 	}
 	t.used, t.store, t.records, t.folded = 0, t.store[:0], 0, 0
+}
+
+// compact moves the used slots to the front, without a branch to mispredict.
+func compact[V any](slots []slot[V]) []slot[V] {
+	used := 0
+	for _, s := range slots {
+		slots[used] = s
+		used += int((s.hi | -s.hi) >> 63)
+	}
+	return slots[:used]
+}
+
+func (t *Table[V]) touchLongKeys(held []slot[V]) {
+	if len(t.store) == 0 {
+		return
+	}
+	for i := range held {
+		if held[i].isLong() {
+			t.touched += uint64(t.store[held[i].hi&^long])
+		}
+	}
 }
 
 // Flush drains everything.
