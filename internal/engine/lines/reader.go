@@ -219,7 +219,7 @@ func (r *Reader) fill() bool {
 		if isEnd(err) {
 			r.atEOF = true
 		} else if err != nil {
-			r.err = err
+			r.err, r.offset = err, r.base+int64(len(r.chunk))
 			return false
 		}
 		if n > 0 {
@@ -276,7 +276,8 @@ func (r *Reader) decode(encoding plan.Encoding, split plan.Split) (err error) {
 // Err returns what stopped Next before the end of the split, if anything.
 func (r *Reader) Err() error { return r.err }
 
-// Offset returns where the latest record starts, counted after decoding.
+// Offset returns where the latest record starts, or where reading failed,
+// counted after decoding.
 func (r *Reader) Offset() int64 { return r.offset }
 
 // Count returns how many records of the split have been reached.
