@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/mrmesh/mrnode/internal/engine/shuffle"
+	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
@@ -43,12 +45,21 @@ func (f Files) recover() (jobs []string, err error) {
 		jobs = append(jobs, folder.Name())
 		entries, _ := os.ReadDir(f.JobDir(folder.Name())) // unreadable outputs are made again
 		for _, entry := range entries {
-			if !strings.HasSuffix(entry.Name(), outputSuffix) {
-				_ = os.RemoveAll(filepath.Join(f.JobDir(folder.Name()), entry.Name()))
+			if path := filepath.Join(f.JobDir(folder.Name()), entry.Name()); !isWholeOutput(path) {
+				_ = os.RemoveAll(path)
 			}
 		}
 	}
 	return jobs, err
+}
+
+// isWholeOutput is false for a shuffle file that a power cut has left short.
+func isWholeOutput(path string) bool {
+	if !strings.HasSuffix(path, outputSuffix) {
+		return false
+	}
+	slice, err := shuffle.OpenSlice(path, plan.Range{})
+	return err == nil && slice.Close() == nil
 }
 
 func (f Files) outputs(jobs []string) (attempts []tracker.AttemptID) {

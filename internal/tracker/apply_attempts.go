@@ -50,10 +50,21 @@ func (c change) start(cmd *Start) error {
 	return nil
 }
 
-// finish hears only running attempts. An attempt stops running when its node
-// is lost or restarts, so this also refuses every late report.
+// awaited returns an attempt only while it is running. It stops running when
+// its node is lost or restarts, so this refuses every late report.
+func (s *State) awaited(id AttemptID) *Attempt {
+	if fault.Unguarded("late-report") {
+		for _, job := range s.active {
+			if at := slices.IndexFunc(job.Attempts, func(a *Attempt) bool { return a.ID == id && a.State == AttemptLost }); at >= 0 {
+				return job.Attempts[at]
+			}
+		}
+	}
+	return s.running[id]
+}
+
 func (c change) finish(outcome *Outcome) error {
-	attempt := c.running[outcome.Attempt]
+	attempt := c.awaited(outcome.Attempt)
 	if attempt == nil {
 		return errStale
 	}
@@ -67,10 +78,13 @@ func (c change) finish(outcome *Outcome) error {
 		c.win(attempt, outcome)
 	case outcome.Cause == JobError, outcome.Cause == NodeError && triedEverywhere:
 		c.fail(attempt, outcome.Message)
+	case outcome.Cause == SourceGone && outcome.Source.Attempt != 0:
+		c.end(attempt, AttemptLost, outcome.Message)
+		c.disownFile(attempt, outcome)
 	default:
 		// One reducer's word does not condemn a node that the leader still hears.
-		if outcome.Cause == SourceGone || outcome.Cause == SourceUnreachable && triedEverywhere {
-			c.disown(attempt, outcome)
+		if outcome.Cause == SourceUnreachable && triedEverywhere {
+			c.disown(attempt, func(source *Winner) bool { return source.Node == outcome.Source.Node })
 		}
 		task.NotBefore = c.now + int64(retryPauseStep)*int64(task.Losses+1)
 		c.lose(attempt, outcome.Message)
@@ -98,32 +112,40 @@ func (c change) fail(attempt *Attempt, message string) {
 }
 
 func (c change) lose(attempt *Attempt, message string) {
-	task := attempt.task()
 	c.end(attempt, AttemptLost, message)
-	if task.Losses++; task.Losses >= maxLosses {
+	if task := attempt.task(); task.countLoss() {
 		c.endJob(attempt.job, Failed, fmt.Sprintf("%s was cut short %d times, last because: %s", attempt.label(), task.Losses, message))
 	}
 }
 
-// disown gives up the shuffle output that a consumer could not read: the one
-// file if it is gone, and all on its node if that cannot be reached.
-func (c change) disown(consumer *Attempt, outcome *Outcome) {
+func (t *Task) countLoss() (usedUp bool) {
+	t.Losses++
+	return t.Losses >= maxLosses
+}
+
+// disownFile counts a bad shuffle file against the task that made it, because
+// one consumer may meet any number of them.
+func (c change) disownFile(consumer *Attempt, outcome *Outcome) {
+	for _, producer := range c.disown(consumer, func(source *Winner) bool { return source.Attempt == outcome.Source.Attempt }) {
+		if producer.countLoss() {
+			c.endJob(consumer.job, Failed, fmt.Sprintf("an input of %s was lost %d times, last because: %s", consumer.label(), producer.Losses, outcome.Message))
+		}
+	}
+}
+
+// disown gives up the shuffle files that a consumer could not read, and returns their tasks.
+func (c change) disown(consumer *Attempt, unreadable func(*Winner) bool) (producers []*Task) {
 	job := consumer.job
 	for _, input := range job.Plan.Stages[consumer.Stage].Inputs {
 		stage := job.Stages[input]
 		for i := range stage.Tasks {
-			task := &stage.Tasks[i]
-			if !task.held() || task.Winner.Node != outcome.Source.Node {
-				continue
+			if task := &stage.Tasks[i]; task.held() && unreadable(task.Winner) {
+				task.Avoid, producers = []string{task.Winner.Node}, append(producers, task)
+				c.setLost(stage, task, true)
 			}
-			if outcome.Cause == SourceUnreachable {
-				task.Avoid = []string{task.Winner.Node}
-			} else if task.Winner.Attempt != outcome.Source.Attempt {
-				continue
-			}
-			c.setLost(stage, task, true)
 		}
 	}
+	return producers
 }
 
 func (c change) win(attempt *Attempt, outcome *Outcome) {

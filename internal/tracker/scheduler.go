@@ -156,7 +156,7 @@ func (v view) recordEvents() []Command {
 			commands = append(commands, Command{NodeUp: &NodeUp{Node: report.Node, Outputs: report.Outputs}})
 		}
 		for _, outcome := range report.Ended {
-			if attempt := v.running[outcome.Attempt]; attempt != nil {
+			if attempt := v.awaited(outcome.Attempt); attempt != nil {
 				v.heard[id].finishedAt = v.now
 				weights := v.notes(attempt.job).weights
 				weights[attempt.Stage] = addWeights(weights[attempt.Stage], outcome.Result.BucketBytes)
