@@ -22,7 +22,7 @@ const (
 	// checkEvery is how often a peer must show life while it has a request.
 	checkEvery = 500 * time.Millisecond
 	// refreshEvery is how old the list of peers may be when a request starts.
-	refreshEvery = 5 * time.Second
+	refreshEvery = time.Second
 	firstPause   = 20 * time.Millisecond
 	longestPause = 200 * time.Millisecond
 )
