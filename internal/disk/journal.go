@@ -10,12 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
-)
 
-// JournalEnv is the environment variable that names the journal which
-// DropUnsynced reads. The journal must be on the same file system as the files
-// that it describes. Several processes may share one.
-const JournalEnv = "MRNODE_DISK_JOURNAL"
+	"github.com/mrmesh/mrnode/internal/fault"
+)
 
 // entry is one line of the journal. A rename is recorded before it is tried,
 // so the inode tells whether it happened.
@@ -28,7 +25,7 @@ type entry struct {
 }
 
 func record(what change, from, to string) {
-	journal := os.Getenv(JournalEnv)
+	journal := os.Getenv(fault.JournalVariable)
 	if journal == "" {
 		return
 	}

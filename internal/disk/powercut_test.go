@@ -6,11 +6,13 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/mrmesh/mrnode/internal/fault"
 )
 
 func journalled(t *testing.T) string {
 	journal := filepath.Join(t.TempDir(), "journal")
-	t.Setenv(JournalEnv, journal)
+	t.Setenv(fault.JournalVariable, journal)
 	t.Chdir(t.TempDir())
 	return journal
 }

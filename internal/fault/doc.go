@@ -9,6 +9,9 @@ const (
 	VariablePrefix = "MRNODE_FAULT"
 	// UnguardedVariable lists the safeguards to switch off, with commas between.
 	UnguardedVariable = VariablePrefix + "_UNGUARDED"
+	// JournalVariable names the file in which package disk notes what it has
+	// synced. It must be on the same file system as the files that it describes.
+	JournalVariable = VariablePrefix + "_JOURNAL"
 	// DirVariable names a folder. A file there with the name of a Point holds
 	// an action. When the Point is reached, a file with FiredSuffix appears.
 	DirVariable = VariablePrefix + "_DIR"

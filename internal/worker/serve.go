@@ -12,6 +12,7 @@ import (
 
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/engine"
+	"github.com/mrmesh/mrnode/internal/fault"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/wire"
@@ -39,7 +40,9 @@ func Serve(program engine.Program) {
 	syscall.CloseOnExec(lifelineFD)
 	go func() {
 		_, _ = os.NewFile(lifelineFD, "lifeline").Read(make([]byte, 1))
-		die()
+		if !fault.Unguarded("lifeline") {
+			die()
+		}
 	}()
 	parent := newLink(os.NewFile(socketFD, "parent"))
 	go reportProgress(parent, program)
