@@ -1,0 +1,17 @@
+//go:build faults
+
+// Powercut undoes the writes that a dead node's journal shows as never synced.
+package main
+
+import (
+	"log"
+	"os"
+
+	"github.com/mrmesh/mrnode/internal/disk"
+)
+
+func main() {
+	if err := disk.DropUnsynced(os.Args[1]); err != nil {
+		log.Fatal(err)
+	}
+}
