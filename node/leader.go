@@ -11,7 +11,6 @@ import (
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/driver"
 	"github.com/mrmesh/mrnode/internal/ledger"
-	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/node/files"
 )
 
@@ -90,7 +89,9 @@ func (l *leadership) candidates() []consensus.Candidate {
 func (l *leadership) logNodes(ctx context.Context) {
 	alive := map[string]bool{}
 	for first := true; ; first = false {
-		for _, node := range l.nodes() {
+		var nodes []catalog.Node
+		changed := l.node.replica.View(func(state *ledger.Ledger) { nodes = state.Tracker.CatalogNodes() })
+		for _, node := range nodes {
 			switch was := alive[node.ID]; {
 			case first || was == node.Alive:
 			case node.Alive:
@@ -101,7 +102,7 @@ func (l *leadership) logNodes(ctx context.Context) {
 			alive[node.ID] = node.Alive
 		}
 		select {
-		case <-time.After(tracker.ReportInterval):
+		case <-changed:
 		case <-ctx.Done():
 			return
 		}
