@@ -5,10 +5,12 @@ import (
 	"flag"
 	"fmt"
 	"io"
+	"io/fs"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
 	"testing"
 )
 
@@ -70,6 +72,17 @@ func build(args ...string) error {
 	}
 	return nil
 }
+
+// dependOnSources lists the module's folders. Go's test cache notes that, and
+// would otherwise repeat a pass after a change to the programs under test.
+var dependOnSources = sync.OnceValue(func() error {
+	return filepath.WalkDir("..", func(_ string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() && entry.Name() == ".git" {
+			return fs.SkipDir
+		}
+		return err
+	})
+})
 
 func program(name string) string { return filepath.Join(*binaries, name) }
 

@@ -75,6 +75,7 @@ func startMesh(t *testing.T, s setup) *mesh {
 		t.Cleanup(cancel)
 		m.ctx, m.exe = ctx, program("mrnode")
 	}
+	check(t, dependOnSources())
 	m.dir = t.TempDir()
 	var err error
 	m.Mesh, err = devmesh.Start(m.ctx, devmesh.Config{

@@ -108,18 +108,33 @@ func TestSevenNodesDieDownToTwo(t *testing.T) {
 	m.verify()
 }
 
-// The partition lasts until each side's gossip has long forgotten the other.
-func TestLongPartitionHeals(t *testing.T) {
+// The leader and one more are away until gossip has long forgotten them.
+func TestLongAbsenceHeals(t *testing.T) {
 	onlyInLongSet(t)
-	m := startMesh(t, setup{nodes: 5})
-	j := m.run(work{gates: []gate{allFrom(0, 0.5)}})
-	j.awaitHeld(0, nil)
-	j.strike(func() { m.partition(m.leader(), m.follower()) })
-	j.hold(oneTask(1))
-	time.Sleep(70 * time.Second)
-	j.strike(m.healNetwork)
-	m.settle()
-	j.succeeds()
+	for name, harm := range map[string]func(*mesh, ...node){
+		"partition": (*mesh).partition,
+		"one-way":   func(m *mesh, side ...node) { m.drop(100, m.others(side...), side) },
+		"freeze": func(_ *mesh, side ...node) {
+			for _, n := range side {
+				n.Freeze()
+			}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m := startMesh(t, setup{nodes: 5})
+			j, side := m.run(work{gates: []gate{allFrom(0, 0.5)}}), []node{m.leader(), m.follower()}
+			j.awaitHeld(0, nil)
+			j.strike(func() { harm(m, side...) })
+			j.hold(oneTask(1))
+			time.Sleep(70 * time.Second)
+			j.strike(m.healNetwork)
+			for _, n := range side {
+				n.Thaw()
+			}
+			m.settle()
+			j.succeeds()
+		})
+	}
 }
 
 // Only two of three voters have a commit, and one of them loses its disk.

@@ -141,10 +141,15 @@ func (m *mesh) kinds() []chaos.Kind {
 		m.revive(m.Nodes()...)
 		return nil
 	}
+	thawAll := func(_ context.Context, n node) error {
+		everyone(node.Thaw)(n)
+		return nil
+	}
 	kinds := append(chaos.Signals(),
 		chaos.Kind{Name: "wipe", Strike: func(n node) { check(m.t, n.Wipe()) }, Heal: chaos.Revive},
 		chaos.Kind{Name: "power-cut", Strike: func(n node) { m.cutPower(n) }, Heal: chaos.Revive},
 		chaos.Kind{Name: "kill-all", Strike: everyone(node.Kill), Heal: reviveAll, Instant: true},
+		chaos.Kind{Name: "freeze-all", Strike: everyone(node.Freeze), Heal: thawAll},
 		chaos.Kind{Name: "kill-workers", Strike: func(node) { m.killWorkers() }, Heal: heal, Instant: true},
 	)
 	if len(m.Nodes()) == 1 {
