@@ -19,6 +19,7 @@ type Collection[K, V any] struct {
 	// The stage so far.
 	source flow.Source[K, V]
 	inputs []int
+	files  *reading // nil if it reads a shuffle
 	labels []string
 
 	// sorted asks for the next shuffle to be by range.
@@ -86,7 +87,7 @@ func Map[K, V, K2, V2 any](in Collection[K, V], mapper Mapper[K, V, K2, V2]) Col
 			a.Step = caller
 		}})
 	}
-	return Collection[K2, V2]{job: in.job, step: s, source: source, inputs: in.inputs, labels: in.labelsWith(s)}
+	return Collection[K2, V2]{job: in.job, step: s, source: source, inputs: in.inputs, files: in.files, labels: in.labelsWith(s)}
 }
 
 // Reduce shuffles the records, and calls reducer once for each key. Each task
@@ -144,12 +145,7 @@ func (c Collection[K, V]) Sorted() Collection[K, V] {
 // A job saves exactly one collection.
 func (c Collection[K, V]) Save() {
 	s := c.job.newStep("save", "")
-	if c.job.saved != nil {
-		c.job.failf("%s: a job has one output, and there is a %s", s.Label, c.job.saved.Label)
-	}
-	c.job.saved = s
-	c = c.consume(s).settle()
-	c.endStage(plan.Stage{Sink: plan.ToOutput}, flow.Save(c.source, c.pairs(s)))
+	c.save(s, "", "", func(source flow.Source[K, V]) flow.Stage { return flow.Save(source, c.pairs(s)) })
 }
 
 func typesOf[K, V any]() string { return reflect.TypeFor[func(K, V)]().String() }
@@ -187,6 +183,9 @@ func (c Collection[K, V]) shuffle(by *step, fold func(a, b V) V) (link *flow.Shu
 
 func (c Collection[K, V]) endStage(description plan.Stage, run flow.Stage) {
 	description.Inputs, description.Label = c.inputs, strings.Join(c.labels, ", ")
+	if c.files != nil {
+		description.Files, description.Surveyed = c.files.input, len(c.inputs) > 0
+	}
 	if description.Label == "" {
 		description.Label = "lines"
 	}

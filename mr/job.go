@@ -11,6 +11,7 @@ import (
 
 	"github.com/mrmesh/mrnode/internal/engine/flow"
 	"github.com/mrmesh/mrnode/internal/plan"
+	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // Job collects the steps, parameters and counters of one run of a plan function.
@@ -21,7 +22,8 @@ type Job struct {
 
 	steps   []*step
 	stages  []*stage
-	saved   *step
+	inputs  []input
+	outputs map[string]*step
 	planned bool // the plan function has returned
 }
 
@@ -30,6 +32,7 @@ type step struct {
 	flow.Step
 	types    string
 	consumer *step
+	saves    bool
 }
 
 type stage struct {
@@ -41,7 +44,7 @@ type stage struct {
 // byte offset in its file. Lines end with LF, CRLF or CR, unless the job is run
 // with --delimiter. Files named *.gz, *.bz2 and *.zst are decompressed.
 func (j *Job) Lines() Collection[int64, string] {
-	return Collection[int64, string]{job: j, step: j.newStep("lines", ""), source: flow.Lines}
+	return fromFiles(j, j.newStep("lines", ""), plan.Input{}, nil, flow.Lines)
 }
 
 // Now returns the time of submission, in UTC. Unlike [time.Now], it is the same
@@ -57,6 +60,9 @@ func (j *Job) Fail(err error) {
 }
 
 func (j *Job) failf(format string, args ...any) { j.Fail(fmt.Errorf(format, args...)) }
+
+// refusef fails the job for a fault in how it was run, not in its code.
+func (j *Job) refusef(format string, args ...any) { j.Fail(wire.Errorf(wire.Invalid, format, args...)) }
 
 func (j *Job) mustBePlanning(what string) {
 	if j.planned {
@@ -85,12 +91,12 @@ func (j *Job) finish() {
 		if len(j.params) > 0 {
 			known = strings.Join(j.params, ", ")
 		}
-		j.failf("unknown parameter %s; the job takes %s", flow.Quote(unknown[0]), known)
+		j.refusef("unknown parameter %s; the job takes %s", flow.Quote(unknown[0]), known)
 	}
-	if j.saved == nil {
+	if len(j.outputs) == 0 {
 		j.failf("the job saves nothing; call Save on its last collection")
 	}
-	if i := slices.IndexFunc(j.steps, func(s *step) bool { return s.consumer == nil && s != j.saved }); i >= 0 {
+	if i := slices.IndexFunc(j.steps, func(s *step) bool { return s.consumer == nil && !s.saves }); i >= 0 {
 		j.failf("the result of %s is never used", j.steps[i].Label)
 	}
 	if len(j.stages) > plan.MaxStages {

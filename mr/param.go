@@ -29,7 +29,7 @@ func Param[T ParamType](job *Job, name string, otherwise T) T {
 	}
 	var value T
 	if want, err := parseParam(text, &value); err != nil {
-		job.failf("parameter %s must be %s, not %s", name, want, flow.Quote(text))
+		job.refusef("parameter %s must be %s, not %s", name, want, flow.Quote(text))
 	}
 	return value
 }
@@ -43,7 +43,7 @@ func RequiredParam[T ParamType](job *Job, name string) T {
 		if others := job.unknownParams(); len(others) > 0 {
 			hint = "; it was given " + flow.Quote(strings.Join(others, ", "))
 		}
-		job.failf("the job needs -p %s=VALUE%s", name, hint)
+		job.refusef("the job needs -p %s=VALUE%s", name, hint)
 	}
 	return value
 }

@@ -23,7 +23,7 @@ func newProgram(name string, define func(*Job)) engine.Program {
 }
 
 func (p *program) plan(config plan.Config) (*Job, error) {
-	job := &Job{config: config, counters: make(map[string]*int64)}
+	job := &Job{config: config, counters: make(map[string]*int64), outputs: make(map[string]*step)}
 	return job, flow.Catch(func() {
 		p.define(job)
 		job.finish()
@@ -36,6 +36,9 @@ func (p *program) Describe(config plan.Config) (plan.Plan, error) {
 		return plan.Plan{}, err
 	}
 	description := plan.Plan{Name: p.name, Fingerprint: job.fingerprint()}
+	for _, in := range job.inputs {
+		description.Inputs = append(description.Inputs, in.Input)
+	}
 	for _, s := range job.stages {
 		description.Stages = append(description.Stages, s.Stage)
 	}

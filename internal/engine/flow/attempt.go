@@ -76,6 +76,8 @@ func (r *Runner) Run(stage Stage, readsFiles bool, task *plan.Task, env engine.E
 type Attempt struct {
 	// Step is the user's step that is running, if any.
 	Step *Step
+	// File is the Path of the split that the source is on, if it reads files.
+	File string
 
 	runner *Runner
 	task   *plan.Task
@@ -84,6 +86,7 @@ type Attempt struct {
 	result plan.Result
 
 	readsFiles bool
+	skipped    int
 
 	// setOrder, if the sink keeps input order, is told where a split does not
 	// follow the one before.

@@ -22,7 +22,7 @@ func Lines(a *Attempt, next Consumer[int64, string]) {
 		if a.setOrder != nil && (i == 0 || split.Order != a.task.Splits[i-1].Order+1) && !a.check(a.setOrder(split.Order)) {
 			return
 		}
-		s.index = i
+		s.index, a.File = i, split.Path
 		s.reader.Start(split, open, a.task.SampleBytes)
 		if s.feed(next.Emit); a.Failed() {
 			return
@@ -48,7 +48,7 @@ func (s *splits) open(offset, length int64) (io.ReadCloser, error) {
 
 func (s *splits) feed(emit func(int64, string)) {
 	a, reader := s.attempt, s.reader
-	for a.err == nil {
+	for a.err == nil || a.Skip() {
 		offset, text, ok := reader.Next()
 		if !ok {
 			break
