@@ -140,14 +140,6 @@ func (c Collection[K, V]) Sorted() Collection[K, V] {
 	return c
 }
 
-// Save makes the records the job's output, one to a line: the key, a tab and
-// the value. A struct's fields are parted by tabs too, and nothing is escaped.
-// A job saves exactly one collection.
-func (c Collection[K, V]) Save() {
-	s := c.job.newStep("save", "")
-	c.save(s, "", "", func(source flow.Source[K, V]) flow.Stage { return flow.Save(source, c.pairs(s)) })
-}
-
 func typesOf[K, V any]() string { return reflect.TypeFor[func(K, V)]().String() }
 
 func (c Collection[K, V]) labelsWith(s *step) []string { return append(slices.Clip(c.labels), s.Label) }

@@ -40,13 +40,6 @@ type stage struct {
 	run flow.Stage
 }
 
-// Lines returns the job's input: each line without its terminator, keyed by its
-// byte offset in its file. Lines end with LF, CRLF or CR, unless the job is run
-// with --delimiter. Files named *.gz, *.bz2 and *.zst are decompressed.
-func (j *Job) Lines() Collection[int64, string] {
-	return fromFiles(j, j.newStep("lines", ""), plan.Input{}, nil, flow.Lines)
-}
-
 // Now returns the time of submission, in UTC. Unlike [time.Now], it is the same
 // in every attempt.
 func (j *Job) Now() time.Time { return time.Unix(0, j.config.Now).UTC() }

@@ -7,4 +7,4 @@ package flow
 //
 // The compiler also inlines nothing into a closure once it has inlined the
 // function that makes it, which is why such functions say go:noinline.
-var _ = func(s *Shuffle[string, int]) []Stage { return []Stage{s.Write(s.Read), Save(s.Read, s.Pairs)} }
+var _ = func(s *Shuffle[string, int]) []Stage { return []Stage{s.Write(s.Read), Save(s.Read, s.Pairs, "")} }

@@ -1,49 +1,22 @@
 package flow
 
 import (
-	"fmt"
-	"io"
+	"strings"
 
-	"github.com/mrmesh/mrnode/internal/engine/lines"
-	"github.com/mrmesh/mrnode/internal/plan"
+	"github.com/mrmesh/mrnode/internal/engine/jsonl"
 )
 
-// maxRecount is how much of a file is read again to give an error its line number.
-const maxRecount = 128 << 20
-
-// Lines is the source of a map stage: each record of its splits, by offset.
-func Lines(a *Attempt, next Consumer[int64, string]) {
-	s := &splits{attempt: a, reader: lines.NewReader(a.task.Config.Delimiter)}
-	defer s.reader.Close()
-	a.place = s.place
-	open := s.open
-	var records, bytes int64
-	for i, split := range a.task.Splits {
-		if a.setOrder != nil && (i == 0 || split.Order != a.task.Splits[i-1].Order+1) && !a.check(a.setOrder(split.Order)) {
-			return
-		}
-		s.index, a.File = i, split.Path
-		s.reader.Start(split, open, a.task.SampleBytes)
-		if s.feed(next.Emit); a.Failed() {
-			return
-		}
-		records += s.reader.Count()
-		bytes += split.Length
+// Lines returns the source of the records that end with delimiter, by offset.
+// An empty delimiter means any line end.
+func Lines(delimiter string) Source[int64, string] {
+	return func(a *Attempt, next Consumer[int64, string]) {
+		s := a.newSplits(delimiter)
+		s.each(func() {
+			s.start()
+			s.feed(next.Emit)
+			s.records += s.reader.Count()
+		})
 	}
-	a.count(plan.MapInputRecords, records)
-	a.count(plan.MapInputBytes, bytes)
-}
-
-// splits is a position in an attempt's input.
-type splits struct {
-	attempt *Attempt
-	reader  *lines.Reader
-	index   int
-}
-
-func (s *splits) open(offset, length int64) (io.ReadCloser, error) {
-	s.attempt.tick()
-	return s.attempt.env.Open(s.index, offset, length)
 }
 
 func (s *splits) feed(emit func(int64, string)) {
@@ -56,28 +29,89 @@ func (s *splits) feed(emit func(int64, string)) {
 		emit(offset, text)
 		a.tick()
 	}
-	if err := reader.Err(); err != nil {
-		a.check(fmt.Errorf("read %q at byte %d: %w", a.task.Splits[s.index].Path, reader.Offset(), err))
+}
+
+// KeyValues returns the source of lines that are cut at their first separator.
+func KeyValues(delimiter, separator string) Source[string, string] {
+	return func(a *Attempt, next Consumer[string, string]) {
+		Lines(delimiter)(a, Consumer[int64, string]{Emit: func(_ int64, line string) {
+			key, value, _ := strings.Cut(line, separator)
+			next.Emit(key, value)
+		}})
 	}
 }
 
-func (s *splits) place() string {
-	split := s.attempt.task.Splits[s.index]
-	if before, ok := s.recordsBefore(split); ok {
-		return fmt.Sprintf("%q, line %d (byte %d)", split.Path, before+s.reader.Count(), s.reader.Offset())
+// CountLines returns the survey that CountedLines needs.
+func CountLines(delimiter string) Stage {
+	return func(a *Attempt) {
+		s := a.newSplits(delimiter)
+		s.survey(func() int64 {
+			s.start()
+			s.feed(func(int64, string) {})
+			return s.reader.Count()
+		})
 	}
-	return fmt.Sprintf("%q, byte %d", split.Path, s.reader.Offset())
 }
 
-func (s *splits) recordsBefore(split plan.Split) (count int64, ok bool) {
-	if split.Offset == 0 || split.Offset > maxRecount {
-		return 0, split.Offset == 0
+// CountedLines is like Lines, for splits that say which of their lines to take.
+func CountedLines(delimiter string) Source[int64, string] {
+	return func(a *Attempt, next Consumer[int64, string]) {
+		s := a.newSplits(delimiter)
+		s.each(func() {
+			s.reader.Start(s.split, s.open, 0)
+			s.earlier, s.recounted = s.split.Before, true
+			s.bytes -= s.split.Length // tasks may share a split, so each counts its own lines
+			s.feedCounted(next.Emit)
+		})
 	}
-	reader := lines.NewReader(s.attempt.task.Config.Delimiter)
-	defer reader.Close()
-	reader.Start(plan.Split{Path: split.Path, FileSize: split.FileSize, Length: split.Offset}, s.open, 0)
-	for more := true; more; {
-		_, _, more = reader.Next()
+}
+
+func (s *splits) feedCounted(emit func(int64, string)) {
+	a, start := s.attempt, s.bytes
+	for (a.err == nil || a.Skip()) && s.reader.Count() < s.split.Skip+s.split.Take {
+		offset, text, ok := s.reader.Next()
+		if !ok || s.bytes-start > a.task.SampleBytes && a.task.SampleBytes > 0 {
+			break
+		}
+		if a.tick(); s.reader.Count() > s.split.Skip {
+			s.records, s.bytes = s.records+1, s.bytes+s.reader.Position()-offset
+			emit(offset, text)
+		}
 	}
-	return reader.Count(), reader.Err() == nil
+}
+
+// JSONLines returns the source of the values on lines that are not blank.
+//
+//go:noinline
+func JSONLines[T any](step *Step, decoder *jsonl.Decoder[T]) Source[int64, T] {
+	return func(a *Attempt, next Consumer[int64, T]) {
+		s, value := a.newSplits(""), new(T)
+		var line string
+		var err error
+		decode := func() { err = decoder.Decode(line, value) } // which may run the user's methods
+		emit := func(offset int64, text string) {
+			if line = text; line == "" || line[0] != '{' && strings.TrimSpace(line) == "" {
+				return
+			}
+			s.records++
+			if panicked := Catch(decode); a.parsed(step, panicked, err) {
+				next.Emit(offset, *value)
+			}
+		}
+		s.each(func() {
+			s.start()
+			s.feed(emit)
+		})
+	}
+}
+
+// parsed fails the record unless both errors are nil.
+func (a *Attempt) parsed(step *Step, panicked, err error) bool {
+	if panicked != nil {
+		err = panicked
+	}
+	if err != nil {
+		a.Fail(step, err)
+	}
+	return err == nil
 }

@@ -32,6 +32,7 @@ type Reader struct {
 	file      file
 	decoders  decoders
 	source    io.Reader // file, or a decoder of it
+	binary    bool      // a UTF-16 mark is data
 
 	chunk    []byte // its length is what has been read
 	base     int64  // the offset of chunk[0]
@@ -256,6 +257,9 @@ func (r *Reader) detectEncoding(split plan.Split) error {
 	case plan.Plain:
 		return nil
 	case plan.UTF16:
+		if r.binary {
+			return nil
+		}
 		r.source = io.MultiReader(bytes.NewReader(r.chunk), r.source)
 		r.chunk, r.atEOF = r.chunk[len(r.chunk):], false
 		return r.decode(found, split)
@@ -283,5 +287,5 @@ func (r *Reader) Offset() int64 { return r.offset }
 // Count returns how many records of the split have been reached.
 func (r *Reader) Count() int64 { return r.count }
 
-// Close releases the split's file. The reader can still start another.
+// Close releases the split's file. Reading on, or starting another, opens it again.
 func (r *Reader) Close() { r.file.close() }

@@ -1,0 +1,150 @@
+// Package jsonl owns JSON Lines: one value on each line, with the meaning that
+// package encoding/json gives it.
+//
+// That package is ten times too slow for the common case, a struct of strings
+// and numbers. So a line first takes a short cut, which gives up at anything
+// unusual or wrong, and leaves the line to encoding/json.
+package jsonl
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/mrmesh/mrnode/internal/engine/fields"
+	"github.com/mrmesh/mrnode/internal/engine/memory"
+)
+
+// Decoder turns lines into values of type T.
+type Decoder[T any] struct {
+	root    member
+	scanner scanner
+}
+
+// NewDecoder returns the decoder of T, or says why JSON cannot fill one.
+func NewDecoder[T any]() (*Decoder[T], error) {
+	whole := fields.Whole("", reflect.TypeFor[T]())
+	return &Decoder[T]{root: describe(whole)}, checkExported(whole)
+}
+
+// Decode sets *value from a line. Its strings may point into the line.
+func (d *Decoder[T]) Decode(line string, value *T) error {
+	var zero T
+	*value = zero
+	if d.root.Kind == fields.Struct && d.scanner.document(line, &d.root, unsafe.Pointer(value)) {
+		return nil
+	}
+	*value = zero
+	if d.root.Type.Kind() == reflect.Struct && strings.TrimSpace(line) == "null" {
+		return errors.New("the line holds null, not an object")
+	}
+	if !utf8.ValidString(line) {
+		return fmt.Errorf("invalid JSON: %s is not UTF-8", fields.Quote(line))
+	}
+	return explain(json.Unmarshal(memory.Bytes(line), value), line)
+}
+
+func explain(err error, line string) error {
+	hint := ""
+	if trimmed := strings.TrimSpace(line); trimmed == "{" || strings.HasPrefix(trimmed, "[") || strings.HasSuffix(trimmed, ",") {
+		hint = "; JSON Lines has one whole value on each line, with no array around them"
+	}
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return fmt.Errorf("invalid JSON at byte %d of %s: %w%s", syntax.Offset, fields.Quote(line), err, hint)
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		where := "the line"
+		if mismatch.Field != "" {
+			where = "field " + fields.Quote(mismatch.Field)
+		}
+		return fmt.Errorf("%s holds a JSON %.100s, which does not fit %s%s", where, mismatch.Value, mismatch.Type, hint)
+	}
+	return err
+}
+
+// member is a field as the short cut sees it. Its Kind is Other if only
+// encoding/json can read it.
+type member struct {
+	fields.Field
+	name    string
+	members []member
+	// lengths has a bit for the length, modulo 64, of each member's name.
+	lengths uint64
+}
+
+func describe(f fields.Field) member {
+	m := member{Field: f}
+	if implements[json.Unmarshaler](f.Type) && f.Type != timeType || f.Type == reflect.TypeFor[json.Number]() ||
+		f.Kind == fields.Time && f.Type != timeType || f.Kind == fields.Struct && !m.addMembers(f) {
+		m.Kind = fields.Other
+	}
+	return m
+}
+
+// addMembers reports whether the short cut knows the rules for all of f's fields.
+func (m *member) addMembers(f fields.Field) bool {
+	for _, field := range f.Members() {
+		tag := field.Tag.Get("json")
+		name, flags, _ := strings.Cut(tag, ",")
+		switch {
+		case tag == "-" || !field.IsExported() && !field.Anonymous:
+			continue
+		case field.Anonymous && name == "" && field.Kind == fields.Struct:
+			if !m.addMembers(field) {
+				return false
+			}
+			continue
+		}
+		child := describe(field)
+		child.name = cmp.Or(name, field.Name)
+		if field.Anonymous || strings.Contains(flags, "string") || strings.Trim(child.name, plainLetters) != "" || m.find(child.name) != nil {
+			return false
+		}
+		m.members, m.lengths = append(m.members, child), m.lengths|1<<(len(child.name)%64)
+	}
+	return true
+}
+
+const plainLetters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.@$:/ "
+
+// find returns the member that an ASCII key names, in any case.
+func (m *member) find(key string) *member {
+	if m.lengths>>(len(key)%64)&1 == 0 {
+		return nil
+	}
+	for i := range m.members {
+		child := &m.members[i]
+		if len(child.name) == len(key) && child.name[0]|0x20 == key[0]|0x20 && (child.name == key || strings.EqualFold(child.name, key)) {
+			return child
+		}
+	}
+	return nil
+}
+
+func implements[I any](t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[I]())
+}
+
+// checkExported refuses fields that encoding/json would pass over in silence.
+func checkExported(f fields.Field) error {
+	if f.Kind != fields.Struct || implements[json.Unmarshaler](f.Type) || implements[json.Marshaler](f.Type) {
+		return nil
+	}
+	for _, field := range f.Members() {
+		if field.Tag.Get("json") == "-" {
+			continue
+		}
+		if !field.IsExported() && (!field.Anonymous || field.Kind != fields.Struct) {
+			return fmt.Errorf("field %s of %s is not exported, so JSON cannot reach it; `json:\"-\"` leaves a field out", field.Name, f.Type)
+		}
+		if err := checkExported(field); err != nil {
+			return err
+		}
+	}
+	return nil
+}

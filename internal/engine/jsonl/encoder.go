@@ -1,0 +1,97 @@
+package jsonl
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"github.com/mrmesh/mrnode/internal/engine/fields"
+)
+
+// Encoder makes one object of the fields of a key and of its value. One that is
+// not a struct becomes the member "key" or "value".
+type Encoder struct {
+	labels  [2]string // empty for a struct
+	buffer  bytes.Buffer
+	encoder *json.Encoder
+}
+
+// NewEncoder returns the encoder of such keys and values.
+func NewEncoder(key, value reflect.Type) (*Encoder, error) {
+	e := new(Encoder)
+	e.encoder = json.NewEncoder(&e.buffer)
+	e.encoder.SetEscapeHTML(false)
+	taken := map[string]bool{}
+	for i, whole := range []fields.Field{fields.Whole("key", key), fields.Whole("value", value)} {
+		names := []string{whole.Name}
+		if whole.Kind == fields.Struct && !implements[json.Marshaler](whole.Type) {
+			names = memberNames(whole)
+		} else {
+			e.labels[i] = `"` + whole.Name + `":`
+		}
+		if err := checkExported(whole); err != nil {
+			return nil, err
+		}
+		for _, name := range names {
+			if taken[name] {
+				return nil, fmt.Errorf("two fields make the member %q; rename one with a json tag", name)
+			}
+			taken[name] = true
+		}
+	}
+	return e, nil
+}
+
+func memberNames(f fields.Field) (names []string) {
+	for _, field := range f.Members() {
+		tag := field.Tag.Get("json")
+		if name, _, _ := strings.Cut(tag, ","); field.Anonymous && name == "" && field.Kind == fields.Struct {
+			names = append(names, memberNames(field)...)
+		} else if tag != "-" {
+			names = append(names, cmp.Or(name, field.Name))
+		}
+	}
+	return names
+}
+
+// Append appends the line of a record, given pointers to its key and value.
+func (e *Encoder) Append(dst []byte, key, value any) ([]byte, error) {
+	start := len(dst)
+	for i, half := range [...]any{key, value} {
+		e.buffer.Reset()
+		if err := e.encoder.Encode(half); err != nil {
+			return nil, err
+		}
+		text := bytes.TrimSuffix(e.buffer.Bytes(), []byte("\n"))
+		if e.labels[i] == "" {
+			text = text[1 : len(text)-1]
+		}
+		if len(text) > 0 {
+			dst = append(append(append(dst, ','), e.labels[i]...), text...)
+		}
+	}
+	if len(dst) == start {
+		dst = append(dst, 0)
+	}
+	dst[start] = '{' // in place of the first comma
+	if replacesBytes(dst[start:]) {
+		return nil, errors.New("a string is not UTF-8, so JSON cannot hold it; make it a []byte, or mend it with strings.ToValidUTF8")
+	}
+	return append(dst, '}', '\n'), nil
+}
+
+// replacesBytes looks for the escape that encoding/json writes for an invalid
+// byte. It writes a real U+FFFD without one.
+func replacesBytes(text []byte) bool {
+	for {
+		at := bytes.IndexByte(text, '\\')
+		if at < 0 || bytes.HasPrefix(text[at:], []byte(`\ufffd`)) {
+			return at >= 0
+		}
+		text = text[at+2:]
+	}
+}

@@ -1,0 +1,149 @@
+package jsonl
+
+import (
+	"encoding/json"
+	"math"
+	"math/rand/v2"
+	"net/netip"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+)
+
+type inner struct {
+	S string
+	N int8
+}
+
+type base struct{ E uint16 }
+
+type everything struct {
+	base
+	S    string `json:"s"`
+	N    int64
+	F    float32 `json:"k,omitempty"`
+	B    bool
+	T    time.Time
+	In   inner
+	P    *int
+	L    []string
+	A    any
+	IP   netip.Addr
+	Num  json.Number
+	Skip int `json:"-"`
+	Odd  struct {
+		N int `json:",string"`
+	}
+}
+
+var (
+	keys = strings.Fields(`s S N n k K B T In in P L A IP Num Skip Odd E other a_longer_key_than_eight \u0073 ſ é`)
+	// By key, values that suit it.
+	suited = map[string]string{
+		"s": `"" "plain" "é€😀" "a\"b\\c\/\n" "\ud83d\ude00" "\ud83dx\udc00\ud800\u0041" "longer_than_eight_bytes"`,
+		"n": `0 -0 7 -128 300 9223372036854775807 25000000000000000000`, "k": `1.5 -2e3 1E+50`, "b": "true false",
+		"t": `"2024-01-31T10:00:00Z"`, "p": "1", "l": `[] ["a","b"]`, "ip": `"::1"`, "num": "1.0", "e": "65535",
+	}
+	anyValue = strings.Fields(`null null 1 "x" true [1,[2,{"a":null}]] {} 1.5e-3`)
+	damage   = []string{"", `"`, `\`, ",", ":", "{", "}", "[", "]", "0", "-", ".", "e", " ", "\t", "\x00", "\x1f", "\x7f", "\xff", "\xc3", "u", "#"}
+)
+
+func randomObject(r *rand.Rand, depth int) string {
+	pick := func(from []string) string { return from[r.IntN(len(from))] }
+	var members []string
+	for range r.IntN(5) {
+		key, value, gap := pick(keys), pick(anyValue), pick([]string{"", "", " "})
+		if values := suited[strings.ToLower(key)]; values != "" && r.IntN(8) > 0 {
+			value = pick(strings.Fields(values))
+		} else if depth < 2 && (strings.EqualFold(key, "in") || r.IntN(8) == 0) {
+			value = randomObject(r, depth+1)
+		}
+		members = append(members, gap+`"`+key+`"`+gap+":"+gap+value+gap)
+	}
+	return "{" + strings.Join(members, ",") + "}"
+}
+
+func TestDecodingAgreesWithEncodingJSON(t *testing.T) {
+	d, err := NewDecoder[everything]()
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, valid := rand.New(rand.NewPCG(1, 1)), 0
+	var got everything
+	for range 100_000 {
+		line := randomObject(r, 0)
+		if at := r.IntN(2 * len(line)); at < len(line) {
+			line = line[:at] + damage[r.IntN(len(damage))] + line[at+r.IntN(2):]
+		}
+		var want everything
+		sound := json.Unmarshal([]byte(line), &want) == nil && utf8.ValidString(line)
+		if err := d.Decode(line, &got); sound != (err == nil) || sound && !reflect.DeepEqual(got, want) {
+			t.Fatalf("%q: got %+v, %v; want %+v, valid: %v", line, got, err, want, sound)
+		}
+		if sound {
+			valid++
+		}
+	}
+	if valid < 20_000 {
+		t.Errorf("only %d lines were valid", valid)
+	}
+}
+
+func TestCommonLinesTakeTheShortCut(t *testing.T) {
+	d, err := NewDecoder[everything]()
+	var got everything
+	allocations := testing.AllocsPerRun(100, func() {
+		err = d.Decode(`{"s": "é\n", "n": -4, "k": 1.5, "x": [1, {"é": null}], "in": {"n": 2}, "e": 1, "b": true, "t": "2024-01-31T10:00:00Z"}`, &got)
+	})
+	if err != nil || allocations > 0 || got.In.N != 2 {
+		t.Errorf("%v allocations, %+v, %v", allocations, got, err)
+	}
+}
+
+func TestErrorsNameTheCause(t *testing.T) {
+	d, _ := NewDecoder[inner]()
+	for line, want := range map[string]string{
+		`{"S": "a",}`:      "invalid JSON at byte 11",
+		`{"N": 300}`:       `field "N" holds a JSON number 300, which does not fit int8`,
+		`[{"N": 1}]`:       "no array around them",
+		"{\"S\":\"\xe9\"}": "is not UTF-8",
+		"null":             "not an object",
+	} {
+		if err := d.Decode(line, new(inner)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %s", line, err, want)
+		}
+	}
+	if _, err := NewDecoder[struct{ hidden int }](); err == nil {
+		t.Error("an unexported field passed")
+	}
+}
+
+func encode[K, V any](key K, value V) string {
+	var line []byte
+	e, err := NewEncoder(reflect.TypeFor[K](), reflect.TypeFor[V]())
+	if err == nil {
+		line, err = e.Append(nil, &key, &value)
+	}
+	if err != nil {
+		return err.Error()
+	}
+	return string(line)
+}
+
+func TestKeysAndValuesMakeOneObject(t *testing.T) {
+	for _, c := range [][2]string{
+		{encode("<\\ufffd\ufffd", []int{1}), "{\"key\":\"<\\\\ufffd\ufffd\",\"value\":[1]}\n"},
+		{encode(struct{}{}, inner{"a", 1}), `{"S":"a","N":1}` + "\n"},
+		{encode(base{2}, time.Unix(0, 0).UTC()), `{"E":2,"value":"1970-01-01T00:00:00Z"}` + "\n"},
+		{encode(struct{}{}, struct{}{}), "{}\n"},
+		{encode(inner{}, inner{}), `two fields make the member "S"`},
+		{encode("\xff", 1), "a string is not UTF-8"},
+		{encode(1, math.NaN()), "json: unsupported value: NaN"},
+	} {
+		if !strings.HasPrefix(c[0], c[1]) {
+			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}

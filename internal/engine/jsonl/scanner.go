@@ -1,0 +1,282 @@
+package jsonl
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"math/bits"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf16"
+	"unicode/utf8"
+	"unsafe"
+
+	"github.com/mrmesh/mrnode/internal/engine/fields"
+	"github.com/mrmesh/mrnode/internal/engine/memory"
+)
+
+const (
+	// giveUp is a position past the end of any text, so that it passes through
+	// all later steps.
+	giveUp   = 1 << 30
+	maxDepth = 100
+)
+
+var timeType = reflect.TypeFor[time.Time]()
+
+// scanner is the short cut. Its functions take a position in the text, and
+// return the one after what they have read. They accept only valid JSON.
+type scanner struct {
+	unescaped []byte
+	arena     memory.Arena
+}
+
+func (s *scanner) document(text string, root *member, record unsafe.Pointer) bool {
+	at := skipSpace(text, 0)
+	return byteAt(text, at) == '{' && skipSpace(text, s.object(text, at, root, record, 0)) == len(text)
+}
+
+func byteAt(text string, at int) byte {
+	if uint(at) < uint(len(text)) {
+		return text[at]
+	}
+	return 0
+}
+
+func skipSpace(text string, at int) int {
+	for uint(at) < uint(len(text)) && text[at] <= ' ' && (text[at] == ' ' || text[at] == '\t') {
+		at++
+	}
+	return at
+}
+
+// object fills the members of m, or only checks the object if m is nil.
+func (s *scanner) object(text string, at int, m *member, record unsafe.Pointer, depth int) int {
+	if at = skipSpace(text, at+1); byteAt(text, at) == '}' {
+		return at + 1
+	}
+	for byteAt(text, at) == '"' {
+		end, plain := skipString(text, at)
+		var child *member
+		if m != nil && plain {
+			child = m.find(text[at+1 : end-1])
+		} else if m != nil && !isForeign(text, at, end) {
+			break
+		}
+		if at = skipSpace(text, end); byteAt(text, at) != ':' {
+			break
+		}
+		switch at = skipSpace(text, at+1); {
+		case child != nil:
+			at = s.fill(text, at, child, record, depth)
+		case byteAt(text, at) == '"':
+			at, _ = skipString(text, at)
+		default:
+			at = s.skip(text, at, depth)
+		}
+		if at = skipSpace(text, at); byteAt(text, at) == '}' {
+			return at + 1
+		} else if byteAt(text, at) != ',' {
+			break
+		}
+		at = skipSpace(text, at+1)
+	}
+	return giveUp
+}
+
+// isForeign reports whether a key that is not plain cannot match an ASCII name:
+// it has no escape, and neither of the letters that fold to ASCII ones.
+func isForeign(text string, at, end int) bool {
+	return end < giveUp && !strings.ContainsAny(text[at:end], "\\\u017f\u212a")
+}
+
+func (s *scanner) skip(text string, at, depth int) int {
+	switch c := byteAt(text, at); {
+	case c == '"':
+		end, _ := skipString(text, at)
+		return end
+	case c == '-' || c-'0' <= 9:
+		return skipNumber(text, at)
+	case depth > maxDepth || c == 0:
+		return giveUp
+	case c == '{':
+		return s.object(text, at, nil, nil, depth+1)
+	case c == '[':
+		return s.skipArray(text, at, depth+1)
+	}
+	for _, word := range [...]string{"true", "false", "null"} {
+		if strings.HasPrefix(text[at:], word) {
+			return at + len(word)
+		}
+	}
+	return giveUp
+}
+
+func (s *scanner) skipArray(text string, at, depth int) int {
+	if at = skipSpace(text, at+1); byteAt(text, at) == ']' {
+		return at + 1
+	}
+	for {
+		if at = skipSpace(text, s.skip(text, at, depth)); byteAt(text, at) == ']' {
+			return at + 1
+		} else if byteAt(text, at) != ',' {
+			return giveUp
+		}
+		at = skipSpace(text, at+1)
+	}
+}
+
+func skipNumber(text string, at int) int {
+	if text[at] == '-' {
+		at++
+	}
+	if byteAt(text, at) == '0' {
+		at++
+	} else {
+		at = skipDigits(text, at)
+	}
+	if byteAt(text, at) == '.' {
+		at = skipDigits(text, at+1)
+	}
+	if byteAt(text, at)|0x20 == 'e' {
+		if at++; byteAt(text, at) == '+' || byteAt(text, at) == '-' {
+			at++
+		}
+		at = skipDigits(text, at)
+	}
+	return at
+}
+
+func skipDigits(text string, start int) int {
+	at := start
+	for byteAt(text, at)-'0' <= 9 {
+		at++
+	}
+	if at == start {
+		return giveUp
+	}
+	return at
+}
+
+// skipString also reports whether the string is ASCII without escapes.
+func skipString(text string, start int) (end int, plain bool) {
+	at := nextSpecial(text, start+1)
+	if byteAt(text, at) == '"' {
+		return at + 1, true
+	}
+	return skipRestOfString(text, at), false
+}
+
+func skipRestOfString(text string, at int) int {
+	for {
+		size := 0
+		switch c := byteAt(text, at); {
+		case c == '"':
+			return at + 1
+		case c == '\\':
+			_, size = escape(text[at:])
+		case c >= utf8.RuneSelf:
+			if _, size = utf8.DecodeRuneInString(text[at:]); size == 1 {
+				return giveUp
+			}
+		}
+		if size == 0 {
+			return giveUp
+		}
+		if at += size; byteAt(text, at) < utf8.RuneSelf {
+			at = nextSpecial(text, at)
+		}
+	}
+}
+
+// nextSpecial finds the next quote, backslash, control or byte beyond ASCII.
+func nextSpecial(text string, at int) int {
+	const each = 0x0101010101010101
+	for b := memory.Bytes(text); at+8 <= len(b); at += 8 {
+		// A borrow can mark a byte wrongly only after one that is marked rightly.
+		x := binary.LittleEndian.Uint64(b[at:])
+		if marks := (((x ^ '"'*each) - each) | ((x ^ '\\'*each) - each) | (x - ' '*each) | x) & (0x80 * each); marks != 0 {
+			return at + bits.TrailingZeros64(marks)/8
+		}
+	}
+	for at < len(text) && text[at]-' ' < 0x80-' ' && text[at] != '"' && text[at] != '\\' {
+		at++
+	}
+	return at
+}
+
+// escape decodes the escape that text starts with. Its size is zero if it is invalid.
+func escape(text string) (r rune, size int) {
+	if i := strings.IndexByte(`"\/bfnrt`, byteAt(text, 1)); i >= 0 {
+		return rune("\"\\/\b\f\n\r\t"[i]), 2
+	}
+	if len(text) < 6 || text[:2] != `\u` {
+		return 0, 0
+	}
+	code, err := strconv.ParseUint(text[2:6], 16, 16)
+	if err != nil {
+		return 0, 0
+	}
+	return rune(code), 6
+}
+
+// unescape decodes the inside of a string that skipString has checked.
+func (s *scanner) unescape(text string) string {
+	at := strings.IndexByte(text, '\\')
+	if at < 0 {
+		return text
+	}
+	out := s.unescaped[:0]
+	for ; at >= 0; at = strings.IndexByte(text, '\\') {
+		r, size := escape(text[at:])
+		if rest := text[at+size:]; utf16.IsSurrogate(r) && strings.HasPrefix(rest, `\u`) {
+			low, more := escape(rest)
+			if r = utf16.DecodeRune(r, low); r != utf8.RuneError {
+				size += more
+			}
+		}
+		out, text = utf8.AppendRune(append(out, text[:at]...), r), text[at+size:]
+	}
+	s.unescaped = append(out, text...)
+	return memory.String(s.arena.Copy(s.unescaped))
+}
+
+// fill reads a value into a member.
+func (s *scanner) fill(text string, at int, m *member, record unsafe.Pointer, depth int) int {
+	switch c := byteAt(text, at); {
+	case c == '"' && m.Kind == fields.String:
+		end, plain := skipString(text, at)
+		if plain {
+			*(*string)(m.In(record)) = text[at+1 : end-1]
+		} else if end < giveUp {
+			*(*string)(m.In(record)) = s.unescape(text[at+1 : end-1])
+		}
+		return end
+	case c == '{' && m.Kind == fields.Struct:
+		return s.object(text, at, m, record, depth+1)
+	}
+	if end := s.skip(text, at, depth); end < giveUp && set(m, record, text[at:end]) {
+		return end
+	}
+	return giveUp
+}
+
+func set(m *member, record unsafe.Pointer, value string) bool {
+	switch m.Kind {
+	case fields.Int, fields.Uint, fields.Float:
+		return value == "null" || m.SetNumber(record, value) == nil
+	case fields.String, fields.Struct:
+		return value == "null"
+	case fields.Bool:
+		if value == "true" || value == "false" {
+			*(*bool)(m.In(record)) = value == "true"
+			return true
+		}
+		return value == "null"
+	case fields.Time:
+		return (*time.Time)(m.In(record)).UnmarshalJSON(memory.Bytes(value)) == nil
+	default:
+		return json.Unmarshal(memory.Bytes(value), m.Addr(record)) == nil
+	}
+}
