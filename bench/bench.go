@@ -43,7 +43,7 @@ func (b *bench) prepare(ctx context.Context) error {
 		return err
 	}
 	for _, e := range b.engines {
-		if e.rival == "" {
+		if e.rival == "" || !slices.ContainsFunc(b.workloads, func(w workload) bool { return w.runsOn(e) }) {
 			continue
 		}
 		if err := execute(b.command(ctx, "bench/rivals/install.sh", e.rival)); err != nil {
@@ -62,6 +62,9 @@ func (b *bench) measureAll(ctx context.Context) ([]result, error) {
 	var results []result
 	for _, w := range b.workloads {
 		for _, e := range b.engines {
+			if !w.runsOn(e) {
+				continue
+			}
 			r, err := e.measure(ctx, b, w)
 			if err != nil {
 				return results, fmt.Errorf("%s on %s: %w", w, e, err)

@@ -38,6 +38,9 @@ func (c *checksum) Write(p []byte) (int, error) {
 
 // checksumOf returns the number of lines that read writes, and their digest.
 func checksumOf(w workload, read func(*checksum) error) (string, error) {
+	if w.opaque {
+		return "not compared", nil
+	}
 	c := checksum{ordered: w.ordered}
 	if err := read(&c); err != nil {
 		return "", err

@@ -44,7 +44,7 @@ func embedded(ctx context.Context, b *bench, w workload) (result, error) {
 	return b.repeat(w, trial{
 		reset: func() error { return os.RemoveAll(b.output()) },
 		command: func() *exec.Cmd {
-			return b.command(ctx, b.program("mrnode"), "run", b.job(w), "-i", b.input(w), "-o", b.output())
+			return b.command(ctx, b.program("mrnode"), b.run(w, "-i", b.input(w), "-o", b.output())...)
 		},
 		read: b.readOutput,
 	})
@@ -79,7 +79,8 @@ func (b *bench) runOnMesh(ctx context.Context, mesh *devmesh.Mesh, w workload, o
 		cmd.Env = append(cmd.Env, "MRNODE_PEER="+strings.Join(mesh.Peers(), ","), "MRNODE_TOKEN_FILE="+mesh.TokenFile())
 		return cmd
 	}
-	if err := execute(client("fs", "put", b.input(w), "/in")); err != nil {
+	in := "mesh:/in" + w.packing
+	if err := execute(client("fs", "put", b.input(w), "/in"+w.packing)); err != nil {
 		return result{}, err
 	}
 	written := false
@@ -92,7 +93,7 @@ func (b *bench) runOnMesh(ctx context.Context, mesh *devmesh.Mesh, w workload, o
 			return execute(client("fs", "rm", "-r", "/out"))
 		},
 		command: func() *exec.Cmd {
-			return client("run", b.job(w), "-i", "mesh:/in", "-o", "mesh:/out", "--replicas", fmt.Sprint(outputCopies))
+			return client(b.run(w, "-i", in, "-o", "mesh:/out", "--replicas", fmt.Sprint(outputCopies))...)
 		},
 		read: func(sum *checksum) error {
 			cat := client("fs", "cat", "/out")

@@ -2,6 +2,7 @@
 // give the same output, and prints Markdown tables.
 //
 //	go run ./bench -size 100 -workloads wordcount,sort -engines embedded,duckdb
+//	go run ./bench -size 10,1000 -workloads formats -engines embedded,duckdb
 //
 // It installs the rivals and makes the inputs on first use. The rivals need
 // Linux and micromamba; Spark also needs JDK 17 and 16 GiB of free memory.
@@ -17,12 +18,14 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 )
 
 type options struct {
-	sizeMB, runs int
+	sizes        []int
+	sizeMB, runs int // sizeMB is the one of sizes that is being run
 	seed         uint64
 	dataDir      string
 	workloads    []workload
@@ -36,27 +39,36 @@ func main() {
 		log.Print("bench: ", err)
 		os.Exit(2)
 	}
-	if err := run(opts); err != nil {
-		log.Fatal("bench: ", err)
+	for _, opts.sizeMB = range opts.sizes {
+		if err := run(opts); err != nil {
+			log.Fatal("bench: ", err)
+		}
 	}
 }
 
 func parseFlags() (opts options, err error) {
 	cache, _ := os.UserCacheDir() // without one, the default is a folder here
-	flag.IntVar(&opts.sizeMB, "size", 1000, "size of each input, in `MB`")
+	sizeList := flag.String("size", "1000", "comma-separated sizes of each input, in `MB`")
 	flag.Uint64Var(&opts.seed, "seed", 1, "seed of the inputs")
 	flag.IntVar(&opts.runs, "runs", 3, "timed runs, after a warm-up; the ten-line job gets ten times as many of both")
 	flag.StringVar(&opts.dataDir, "data", filepath.Join(cache, "mrnode-bench"), "`folder` for inputs, which are kept, and scratch files")
-	workloadList := flag.String("workloads", names(workloads), "comma-separated `list` of workloads")
+	workloadList := flag.String("workloads", "core", "comma-separated `list` out of the groups core and formats, and "+names(workloads))
 	engineList := flag.String("engines", "embedded,mesh,duckdb,spark,spark-3", "comma-separated `list` out of "+names(engines))
 	flag.Parse()
-	if flag.NArg() > 0 || opts.sizeMB < 1 || opts.runs < 1 {
-		return opts, errors.New("it takes only flags, and -size and -runs must be at least 1")
+	if flag.NArg() > 0 || opts.runs < 1 {
+		return opts, errors.New("it takes only flags, and -runs must be at least 1")
 	}
-	if opts.workloads, err = choose(workloads, *workloadList); err != nil {
+	for text := range strings.SplitSeq(*sizeList, ",") {
+		size, err := strconv.Atoi(text)
+		if err != nil || size < 1 {
+			return opts, fmt.Errorf("-size takes whole numbers from 1 up, not %q", text)
+		}
+		opts.sizes = append(opts.sizes, size)
+	}
+	if opts.workloads, err = choose(workloads, groups, *workloadList); err != nil {
 		return opts, err
 	}
-	if opts.engines, err = choose(engines, *engineList); err != nil {
+	if opts.engines, err = choose(engines, nil, *engineList); err != nil {
 		return opts, err
 	}
 	opts.dataDir, err = filepath.Abs(opts.dataDir)
@@ -71,9 +83,13 @@ func names[T fmt.Stringer](all []T) string {
 	return strings.Join(list, ",")
 }
 
-func choose[T fmt.Stringer](all []T, list string) ([]T, error) {
+func choose[T fmt.Stringer](all []T, groups map[string][]T, list string) ([]T, error) {
 	var chosen []T
 	for name := range strings.SplitSeq(list, ",") {
+		if group, found := groups[name]; found {
+			chosen = append(chosen, group...)
+			continue
+		}
 		i := slices.IndexFunc(all, func(one T) bool { return one.String() == name })
 		if i < 0 {
 			return nil, fmt.Errorf("%q is not one of %s", name, names(all))

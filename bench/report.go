@@ -8,7 +8,10 @@ import (
 	"strings"
 )
 
-const noFigure = "-"
+const (
+	noFigure   = "-"
+	maxColumns = 9
+)
 
 // tables prints one column for each workload.
 type tables struct {
@@ -24,6 +27,13 @@ func report(out io.Writer, opts options, results []result) {
 	fmt.Fprintln(out, "faster of RDD and SQL, without its start, and its memory follows the heap that it is given.")
 
 	t := tables{options: opts, out: out, results: results}
+	for t.workloads = range slices.Chunk(opts.workloads, maxColumns) {
+		t.printAll()
+	}
+	fmt.Fprintln(out)
+}
+
+func (t tables) printAll() {
 	t.perEngine("Wall seconds", func(r result) string { return fmt.Sprintf("%.3f", r.wall()) })
 	t.speedUps()
 	t.perEngine("CPU seconds", func(r result) string { return fmt.Sprintf("%.2f", r.cpu()) })
@@ -39,6 +49,9 @@ func report(out io.Writer, opts options, results []result) {
 func (t tables) perEngine(title string, cell func(result) string) {
 	t.heading(title)
 	for _, e := range t.engines {
+		if !t.hasWork(e) {
+			continue
+		}
 		t.row(e.title, func(w workload) string {
 			if r, ok := t.find(w, e); ok {
 				return cell(r)
@@ -52,7 +65,7 @@ func (t tables) speedUps() {
 	var pairs [][2]engine
 	for _, ours := range t.engines {
 		for _, rival := range t.engines {
-			if slices.Contains(ours.versus, rival.name) {
+			if slices.Contains(ours.versus, rival.name) && t.hasWork(rival) {
 				pairs = append(pairs, [2]engine{ours, rival})
 			}
 		}
@@ -70,6 +83,10 @@ func (t tables) speedUps() {
 			return fmt.Sprintf("%.2f", rival.wall()/ours.wall())
 		})
 	}
+}
+
+func (t tables) hasWork(e engine) bool {
+	return slices.ContainsFunc(t.workloads, func(w workload) bool { return w.runsOn(e) })
 }
 
 func (t tables) find(w workload, e engine) (result, bool) {

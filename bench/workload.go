@@ -1,32 +1,82 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 )
 
 type workload struct {
 	name string
-	// data is a kind that bench/gen makes, or empty for the ten lines of the examples.
-	data string
-	// builtin names a job of mrnode. If it is empty, the job is in bench/jobs.
-	builtin string
-	// ordered says that the order of the output's lines counts.
-	ordered bool
+	// data is a kind that bench/gen makes, or empty for the ten lines of the
+	// examples. packing is a key of packings.
+	data, packing string
+	// builtin names a job of mrnode. If it is empty, the job is the one in
+	// bench/jobs that has the name of program, or else of the workload.
+	builtin, program string
+	// param is a NAME=VALUE for the job, if it takes one.
+	param string
+	// rivals are those that rivals/run.sh can run it on.
+	rivals []string
+	// ordered says that the order of the output's lines counts, and opaque that
+	// its bytes depend on how it is divided into parts, so that none are compared.
+	ordered, opaque bool
 }
 
-var workloads = []workload{
-	{name: "maxtemp", data: "weather", builtin: "maxtemp"},
-	{name: "wordcount", data: "text", builtin: "wordcount"},
-	{name: "sort", data: "records", builtin: "sort", ordered: true},
-	{name: "aggregate", data: "visits"},
-	{name: "invert", data: "visits"},
-	{name: "tiny", builtin: "maxtemp"},
+var allRivals, onlyDuckDB = []string{"duckdb", "spark"}, []string{"duckdb"}
+
+var coreWorkloads = []workload{
+	{name: "maxtemp", data: "weather", builtin: "maxtemp", rivals: allRivals},
+	{name: "wordcount", data: "text", builtin: "wordcount", rivals: allRivals},
+	{name: "sort", data: "records", builtin: "sort", rivals: allRivals, ordered: true},
+	{name: "aggregate", data: "visits", rivals: allRivals},
+	{name: "invert", data: "visits", rivals: allRivals},
+	{name: "tiny", builtin: "maxtemp", rivals: allRivals},
 }
+
+var formatWorkloads = []workload{
+	{name: "csv", data: "csv", program: "formats", param: "read=csv", rivals: onlyDuckDB},
+	{name: "quoted-csv", data: "quoted-csv", program: "formats", param: "read=csv", rivals: onlyDuckDB},
+	{name: "jsonl", data: "jsonl", program: "formats", param: "read=jsonl", rivals: onlyDuckDB},
+	reading("lines", "lines", ""),
+	reading("delimited", "delimited", ""),
+	reading("keyvalues", "keyvalues", ""),
+	reading("permap", "permap", ""),
+	reading("fixed", "fixed", ""),
+	reading("own", "own", ""),
+	reading("small-files", "lines", ".files"),
+	reading("whole-files", "whole", ".files"),
+	reading("gzip", "lines", ".gz"),
+	reading("zstd", "lines", ".zst"),
+	reading("bzip2", "lines", ".bz2"),
+	reading("utf16", "lines", ".utf16"),
+	saving("text", false),
+	saving("csv", true),
+	saving("jsonl", false),
+	saving("own", false),
+	saving("gzip", true),
+	saving("zstd", true),
+}
+
+func reading(name, format, packing string) workload {
+	return workload{name: name, data: "records", packing: packing, program: "formats", param: "read=" + format}
+}
+
+func saving(format string, opaque bool) workload {
+	return workload{name: "save-" + format, data: "visits", program: "formats", param: "save=" + format, ordered: true, opaque: opaque}
+}
+
+var workloads = slices.Concat(coreWorkloads, formatWorkloads)
+
+// groups are further names that -workloads takes.
+var groups = map[string][]workload{"core": coreWorkloads, "formats": formatWorkloads}
+
+func (w workload) runsOn(e engine) bool { return e.rival == "" || slices.Contains(w.rivals, e.rival) }
 
 func (w workload) String() string { return w.name }
 
@@ -39,18 +89,20 @@ func (b *bench) repeats(w workload) (warmUps, timed int) {
 	return 1, b.runs
 }
 
-func (b *bench) job(w workload) string {
-	if w.builtin != "" {
-		return w.builtin
+// run returns the arguments of mrnode that run w, but for its input and output.
+func (b *bench) run(w workload, more ...string) []string {
+	args := []string{"run", cmp.Or(w.builtin, b.program(cmp.Or(w.program, w.name)))}
+	if w.param != "" {
+		args = append(args, "-p", w.param)
 	}
-	return b.program(w.name)
+	return append(args, more...)
 }
 
 func (b *bench) input(w workload) string {
 	if w.data == "" {
 		return filepath.Join(b.root, "examples", "weather.txt")
 	}
-	return filepath.Join(b.dataDir, fmt.Sprintf("%s-%dMB-seed%d.txt", w.data, b.sizeMB, b.seed))
+	return filepath.Join(b.dataDir, fmt.Sprintf("%s-%dMB-seed%d.txt%s", w.data, b.sizeMB, b.seed, w.packing))
 }
 
 // generate makes w's input unless it is there already.
@@ -59,14 +111,18 @@ func (b *bench) generate(ctx context.Context, w workload) error {
 		return err
 	}
 	log.Print("making ", b.input(w))
-	file, err := os.Create(filepath.Join(b.scratch, "unfinished-input"))
+	gen := b.command(ctx, b.program("gen"), w.data, fmt.Sprint(b.sizeMB), fmt.Sprint(b.seed))
+	lines, err := gen.StdoutPipe()
 	if err != nil {
 		return err
 	}
-	gen := b.command(ctx, b.program("gen"), w.data, fmt.Sprint(b.sizeMB), fmt.Sprint(b.seed))
-	gen.Stdout = file
-	if err := errors.Join(execute(gen), file.Close()); err != nil {
+	wait, err := begin(gen)
+	if err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), b.input(w))
+	unfinished := filepath.Join(b.scratch, "unfinished-input")
+	if err := errors.Join(packings[w.packing](ctx, unfinished, lines), lines.Close(), wait()); err != nil {
+		return err
+	}
+	return os.Rename(unfinished, b.input(w))
 }

@@ -10,6 +10,7 @@ import (
 // A kind returns a function that appends one line, without its newline.
 var kinds = map[string]func(r *rng, size int) func([]byte) []byte{
 	"weather": weather, "text": text, "records": records, "visits": visits,
+	"csv": visits, "quoted-csv": quotedVisits, "jsonl": jsonVisits,
 }
 
 // pad appends n as exactly width decimal digits.

@@ -1,6 +1,6 @@
 // Gen writes deterministic benchmark input to standard output.
 //
-//	go run ./bench/gen weather|text|records|visits SIZE_MB SEED > file
+//	go run ./bench/gen weather|text|records|visits|csv|quoted-csv|jsonl SIZE_MB SEED > file
 //
 // It writes whole lines and stops at the first that reaches SIZE_MB * 10^6 bytes.
 // Only integer arithmetic is used, but for the one-off Zipf table.
@@ -15,7 +15,7 @@ import (
 
 func main() {
 	if len(os.Args) != 4 || kinds[os.Args[1]] == nil {
-		fail("usage: go run ./bench/gen weather|text|records|visits SIZE_MB SEED > file")
+		fail("usage: go run ./bench/gen weather|text|records|visits|csv|quoted-csv|jsonl SIZE_MB SEED > file")
 	}
 	mb, err1 := strconv.ParseUint(os.Args[2], 10, 32)
 	seed, err2 := strconv.ParseUint(os.Args[3], 10, 64)
@@ -25,6 +25,7 @@ func main() {
 	r, size := rng(seed), int(mb)*1e6
 	line := kinds[os.Args[1]](&r, size)
 	w := bufio.NewWriterSize(os.Stdout, 1<<20)
+	_, _ = w.WriteString(headers[os.Args[1]]) // an error sticks
 	var b []byte
 	for n := 0; n < size; n += len(b) {
 		b = append(line(b[:0]), '\n')

@@ -11,13 +11,14 @@ usage() {
 	cat >&2 <<-END
 		usage: run.sh duckdb WORKLOAD INPUT OUTDIR    (OUTDIR must exist)
 		       run.sh spark rdd|sql WORKLOAD INPUT OUTDIR RUNS EXECUTORS
-		WORKLOAD is maxtemp, tiny, wordcount, sort, aggregate or invert.
+		WORKLOAD is maxtemp, tiny, wordcount, sort, aggregate or invert; for DuckDB also csv, quoted-csv or jsonl.
 	END
 	exit 2
 }
 
 duckdb() {
-	local csv="read_csv('${2//\'/\'\'}', auto_detect=false, header=false, quote='', escape=''"
+	local input="'${2//\'/\'\'}'"
+	local csv="read_csv($input, auto_detect=false, header=false, quote='', escape=''"
 	local lines="$csv, delim=chr(1), columns={l: 'text'})"
 	local visits="$csv, columns={ip: 'text', url: 'text', day: 'text', cents: 'bigint', country: 'text'})"
 	local query separator='chr(9)' ordered=false
@@ -27,6 +28,8 @@ duckdb() {
 	sort) query="SELECT l FROM $lines ORDER BY 1" separator='chr(1)' ordered=true ;;
 	aggregate) query="SELECT ip, sum(cents) FROM $visits GROUP BY 1" ;;
 	invert) query="SELECT url, count(DISTINCT ip) FROM $visits GROUP BY 1" ;;
+	csv | quoted-csv) query="SELECT ip, sum(cents) FROM read_csv($input, header=true, types={cents: 'bigint'}) GROUP BY 1" ;;
+	jsonl) query="SELECT ip, sum(cents) FROM read_ndjson($input, columns={ip: 'text', cents: 'bigint'}) GROUP BY 1" ;;
 	*) usage ;;
 	esac
 	exec "$dir/duckdb/bin/duckdb" -c "SET autoinstall_known_extensions=false; SET enable_progress_bar=false;
