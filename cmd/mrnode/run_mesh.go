@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"syscall"
 	"time"
 
 	"github.com/mrmesh/mrnode/client"
@@ -13,11 +14,16 @@ import (
 	"github.com/mrmesh/mrnode/internal/outdir"
 	"github.com/mrmesh/mrnode/internal/term"
 	"github.com/mrmesh/mrnode/internal/tracker"
+	"github.com/mrmesh/mrnode/internal/wire"
 	"github.com/mrmesh/mrnode/transfer"
 )
 
-// cancelPatience is how long Ctrl-C waits for the mesh to cancel the job.
-const cancelPatience = 5 * time.Second
+const (
+	// cancelPatience is how long Ctrl-C waits for the mesh to cancel the job.
+	cancelPatience = 5 * time.Second
+	// submissionLag is how long a submission that was cut short may take to arrive.
+	submissionLag = time.Second
+)
 
 // meshRun is one job on a mesh, from the command line to its result.
 type meshRun struct {
@@ -121,7 +127,12 @@ func (r *meshRun) submitAndWait(ctx context.Context, submission *client.Submissi
 func (r *meshRun) cancel(ctx context.Context, id string) {
 	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), cancelPatience)
 	defer stop()
-	if err := r.mesh.Cancel(ctx, id); err == nil {
+	err := r.mesh.Cancel(ctx, id)
+	for deadline := time.Now().Add(submissionLag); wire.KindOf(err) == wire.NotFound && time.Now().Before(deadline); {
+		time.Sleep(submissionLag / 10)
+		err = r.mesh.Cancel(ctx, id)
+	}
+	if err == nil {
 		fmt.Fprintln(r.console.Stderr, "cancelled job", id)
 	} else if ctx.Err() != nil {
 		fmt.Fprintf(r.console.Stderr, "the mesh did not answer, so the job may go on; try: mrnode job cancel %s\n", id)
@@ -136,7 +147,7 @@ func collect(ctx context.Context, mesh *client.Client, id string, staging *outdi
 	} else if err = mesh.SaveResult(ctx, id, staging.Parts); err == nil {
 		err = staging.Publish()
 	}
-	if err != nil {
+	if err != nil && !errors.Is(err, syscall.EPIPE) {
 		return fmt.Errorf("%w\nThe job succeeded; to try again: mrnode job output %s", err, id)
 	}
 	_ = mesh.DropResult(ctx, id) // or else it expires

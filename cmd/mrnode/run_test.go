@@ -120,6 +120,11 @@ func TestOutputFolder(t *testing.T) {
 		u.ok("run", "sort", "-i", "in", "-o", "deep/out", "--overwrite")
 		u.equal(u.read("deep/out/part*"), "a b a\n")
 		u.fails(1, "not a job's output", "run", "sort", "-i", "in", "-o", "deep", "--overwrite")
+		for _, own := range []string{"part-00000.bak", "notes/part-list.docx"} {
+			u.write("deep/out/"+own, "precious")
+			u.fails(1, own, "run", "sort", "-i", "in", "-o", "deep/out", "--overwrite")
+			u.check(os.Remove(filepath.Join(u.dir, "deep/out", own)))
+		}
 
 		if plan := u.ok("run", "sort", "-i", "in", "-o", "never", "--dry-run"); !strings.Contains(plan, "stage 1, reduce") {
 			u.Fatalf("the plan is %q", plan)
@@ -159,6 +164,12 @@ func TestBadInput(t *testing.T) {
 		}
 		u.equal(u.ok("run", "maxtemp", "-i", weatherPath), weatherMaxima)
 	})
+}
+
+func TestClosedPipeDoesNotHideAFailure(t *testing.T) {
+	u := newUser(t)
+	u.write("in", "not a reading\n")
+	u.exits(u.startProgram("/bin/sh", "-c", `{ "$0" run maxtemp -i in -o out --json; echo "exit $?" >&2; } | true`, mrnodePath), 0, "exit 1")
 }
 
 func TestInputThatChangesFailsAnEmbeddedJob(t *testing.T) {

@@ -84,21 +84,36 @@ func (c *Catalog) isOutput(dir string) bool {
 		return false
 	}
 	_, marked := f.Files[SuccessMarker]
-	return marked && !slices.ContainsFunc(c.Walk(dir), func(entry Entry) bool {
-		return !entry.Folder && !IsOutputFile(strings.TrimPrefix(entry.Path, dir+"/"))
-	})
+	var names []string
+	for _, file := range FilesOf(c.Walk(dir)) {
+		names = append(names, strings.TrimPrefix(file.Path, dir+"/"))
+	}
+	return marked && ForeignFile(names) == ""
 }
 
-// IsOutputFile reports whether a job could have written a file at this path
-// within its output folder: the marker, a part, or a part of a named output.
-func IsOutputFile(name string) bool {
-	return name == SuccessMarker || strings.Count(name, "/") <= 1 && strings.HasPrefix(path.Base(name), "part-")
+// ForeignFile returns the first of some paths within an output folder that the
+// job cannot have written, or "". A job writes the marker, and numbered parts
+// there or in subfolders, with one suffix in each folder.
+func ForeignFile(names []string) string {
+	suffixes := map[string]string{}
+	for _, name := range names {
+		folder, base := path.Split(name)
+		numbered, isPart := strings.CutPrefix(base, "part-")
+		suffix := strings.TrimLeft(numbered, "0123456789")
+		if _, seen := suffixes[folder]; !seen && isPart {
+			suffixes[folder] = suffix
+		}
+		if name != SuccessMarker && (!isPart || suffix == numbered || suffix != suffixes[folder] || strings.Count(folder, "/") > 1) {
+			return name
+		}
+	}
+	return ""
 }
 
 // Unreserve gives a reservation up, if there is one.
 func (c *Catalog) Unreserve(dir string) { delete(c.Reserved, dir) }
 
-// Publish makes files, whose paths pass IsOutputFile, the contents of the reserved
+// Publish makes files, whose paths pass ForeignFile, the contents of the reserved
 // folder dir. It adds _SUCCESS if files lacks it, and ends the reservation.
 func (c *Catalog) Publish(dir string, blocks []Block, files []File, now int64) error {
 	if _, reserved := c.Reserved[dir]; !reserved {
@@ -109,7 +124,7 @@ func (c *Catalog) Publish(dir string, blocks []Block, files []File, now int64) e
 		if err := CheckPath(dir + "/" + file.Path); err != nil {
 			return err
 		}
-		if names[file.Path] || !IsOutputFile(file.Path) {
+		if names[file.Path] || ForeignFile([]string{file.Path}) != "" {
 			return wire.Errorf(wire.Invalid, "%q cannot be a part of %s: it is repeated, or not a part's name", file.Path, dir)
 		}
 		names[file.Path] = true

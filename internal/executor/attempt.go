@@ -54,6 +54,9 @@ func (e *Executor) attempt(ctx context.Context, a *tracker.Assignment, report fu
 }
 
 func (e *Executor) carryOut(ctx context.Context, a *tracker.Assignment, order *worker.Order) (outcome tracker.Outcome, err error) {
+	if a.Broken != "" {
+		return outcome, &Failure{Cause: tracker.JobError, Err: errors.New(a.Broken)}
+	}
 	if err := os.MkdirAll(order.ScratchDir, 0o700); err != nil {
 		return outcome, err
 	}

@@ -82,17 +82,16 @@ func (c *Console) Progress(info tracker.JobInfo) {
 
 // Conclude reports on a job that has ended, and returns an error unless it succeeded.
 func (c *Console) Conclude(info tracker.JobInfo) error {
+	var printErr error
 	if c.JSON {
-		if err := PrintJSON(c.Stdout, info); err != nil {
-			return err
-		}
+		printErr = PrintJSON(c.Stdout, info)
 	}
 	switch info.State {
 	case tracker.Succeeded:
 		fmt.Fprintf(c.Stderr, "%s succeeded in %v: %s read, %v written%s\n", term.Safe(info.Name), Took(info.Submitted, info.Ended),
 			term.Count(int(info.Counters[plan.MapInputRecords]), "record"), term.Size(info.Counters[plan.OutputBytes]), ownCounters(info))
 		c.listSkipped(info)
-		return nil
+		return printErr
 	case tracker.Cancelled:
 		return fmt.Errorf("job %s was cancelled: %s", info.ID, info.Error)
 	}

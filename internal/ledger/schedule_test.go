@@ -137,6 +137,36 @@ func TestBranchesRunSideBySideLongestFirst(t *testing.T) {
 	}
 }
 
+func TestJobThatNeedsAWholeNodeGetsOne(t *testing.T) {
+	w := newWorld(t, 1, 1, 4)
+	w.put(3, 40, 1)
+	large := w.submit(tracker.Spec{SplitSize: 1}, behaviour{plan: chain(), ticks: func(_ *machine, a *tracker.Assignment) int64 { return 1 + int64(a.Attempt%3) }})
+	w.run(2)
+	w.checkOutput(w.finish(w.submit(tracker.Spec{Memory: w.nodes[0].info.Memory, Slots: 1}, behaviour{plan: chain(), ticks: takes(1)})), 120)
+	if w.job(large).State.Ended() {
+		t.Fatal("it had to wait for the other job's end")
+	}
+}
+
+func TestLongJobStaysInHistory(t *testing.T) {
+	w := newWorld(t, 1, 1, 1)
+	w.put(1, 1, 1)
+	cancel := func(id string) {
+		w.now += int64(time.Second)
+		w.mustCommit(ledger.Entry{Jobs: []tracker.Command{{Stop: &tracker.Stop{Job: id, State: tracker.Cancelled}}}})
+	}
+	submit := func() string { return w.submit(tracker.Spec{}, behaviour{plan: chain()}) }
+	long := submit()
+	for range 1010 {
+		cancel(submit())
+	}
+	cancel(long)
+	cancel(submit())
+	if jobs := w.leader.Tracker.Jobs; len(jobs) != 1000 || jobs[0].ID != long {
+		t.Fatalf("history has %d jobs, from %s", len(jobs), jobs[0].ID)
+	}
+}
+
 func TestTwentyKillsFailNoHealthyJob(t *testing.T) {
 	w := newWorld(t, 1, 3, 1)
 	w.put(1, 4, 3)

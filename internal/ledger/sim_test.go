@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -155,11 +156,14 @@ func (w *world) strike(jobs []string) string {
 	return "cancel"
 }
 
+// A backup that is running at the fourth failure gets to make a fifth, and a repeated start a sixth.
+var poisonFailure = regexp.MustCompile(`failed [456] times: poison$`)
+
 func (w *world) checkEnding(job tracker.JobInfo, records int, inputLost bool) {
 	poisoned := w.jobs[job.ID].poison != 0
 	switch {
 	case job.State == tracker.Cancelled:
-	case job.State == tracker.Failed && poisoned && strings.HasSuffix(job.Error, "failed 4 times: poison"):
+	case job.State == tracker.Failed && poisoned && poisonFailure.MatchString(job.Error):
 	case job.State == tracker.Failed && inputLost && strings.HasPrefix(job.Error, "/in: every copy"):
 	default:
 		w.checkOutput(job, records)

@@ -247,7 +247,11 @@ func (w *world) submit(spec tracker.Spec, does behaviour) string {
 	if err != nil {
 		w.t.Fatal(err)
 	}
-	entry := ledger.Entry{Request: spec.ID, Jobs: []tracker.Command{{Submit: &tracker.Submit{Spec: spec, Inputs: inputs, TaskMemory: plan.MinTaskMemory}}}}
+	memory, err := w.leader.Tracker.TaskMemory(spec)
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	entry := ledger.Entry{Request: spec.ID, Jobs: []tracker.Command{{Submit: &tracker.Submit{Spec: spec, Inputs: inputs, TaskMemory: memory}}}}
 	w.mustCommit(entry)
 	w.unreliably(func() { w.mustCommit(entry) })
 	return spec.ID

@@ -33,12 +33,17 @@ func Check(dir string, overwrite bool) error {
 	if _, err := os.Lstat(filepath.Join(dir, catalog.SuccessMarker)); err != nil {
 		return wire.Errorf(wire.Exists, "%s already exists and is not a job's output (it has no %s), so --overwrite leaves it alone", dir, catalog.SuccessMarker)
 	}
-	return fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() && !catalog.IsOutputFile(name) {
-			err = wire.Errorf(wire.Exists, "%s holds %s, which is not a job's output, so --overwrite leaves it alone", dir, name)
+	var names []string
+	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() {
+			names = append(names, name)
 		}
 		return err
 	})
+	if foreign := catalog.ForeignFile(names); foreign != "" {
+		return wire.Errorf(wire.Exists, "%s holds %s, which is not a job's output, so --overwrite leaves it alone", dir, foreign)
+	}
+	return err
 }
 
 // Staging is a hidden folder on the same file system as the output.

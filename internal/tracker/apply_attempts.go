@@ -10,7 +10,8 @@ import (
 	"github.com/mrmesh/mrnode/internal/plan"
 )
 
-// A job fails when one task or stage uses up one of these.
+// A job fails when one task or stage uses up one of these, and has no attempt
+// left that might yet succeed.
 const (
 	maxFailures = 4
 	maxLosses   = 25
@@ -106,7 +107,7 @@ func (c change) killAttempts(task *Task) {
 func (c change) fail(attempt *Attempt, message string) {
 	task := attempt.task()
 	c.end(attempt, AttemptFailed, message)
-	if task.Failures++; task.Failures >= maxFailures {
+	if task.Failures++; task.Failures >= maxFailures && len(task.running) == 0 {
 		c.endJob(attempt.job, Failed, fmt.Sprintf("%s failed %d times: %s", attempt.label(), task.Failures, message))
 	}
 }
@@ -120,7 +121,7 @@ func (c change) lose(attempt *Attempt, message string) {
 
 func (t *Task) countLoss() (usedUp bool) {
 	t.Losses++
-	return t.Losses >= maxLosses
+	return t.Losses >= maxLosses && len(t.running) == 0
 }
 
 // disownFile counts a bad shuffle file against the task that made it, because
@@ -172,7 +173,21 @@ func (c change) win(attempt *Attempt, outcome *Outcome) {
 	if differs && !fault.Unguarded("epoch") {
 		c.raiseEpoch(job, attempt.Stage)
 	}
-	if !job.Ended() && job.Skipped > int64(job.Config.SkipBad) {
+	if !job.Ended() {
+		c.checkTotals(job, winner)
+	}
+}
+
+// checkTotals enforces the limits that no one task can.
+func (c change) checkTotals(job *Job, winner *Winner) {
+	for name := range winner.Result.Counters {
+		if at, known := slices.BinarySearch(job.CounterNames, name); !known && !plan.IsBuiltinCounter(name) {
+			job.CounterNames = slices.Insert(job.CounterNames, at, name)
+		}
+	}
+	if len(job.CounterNames) > plan.MaxCounters {
+		c.endJob(job, Failed, fmt.Sprintf("the job's tasks have made more than %d counters between them", plan.MaxCounters))
+	} else if job.Skipped > int64(job.Config.SkipBad) {
 		c.endJob(job, Failed, fmt.Sprintf("more than %d records are bad (--skip-bad); among them:\n%s",
 			job.Config.SkipBad, strings.Join(winner.Result.Skipped[:min(len(winner.Result.Skipped), 3)], "\n")))
 	}

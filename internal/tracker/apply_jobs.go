@@ -1,11 +1,13 @@
 package tracker
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"maps"
 	"path"
 	"slices"
+	"time"
 
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/fault"
@@ -19,11 +21,14 @@ const (
 	keptJobs      = 1000
 	keptAttempts  = 200_000
 	keptPrograms  = 16
+	// minHistory is time enough for a waiting client to hear how its job ended.
+	minHistory = time.Minute
 )
 
-// partName returns the path of a task's file within the output folder.
-func partName(stage plan.Stage, task int) string {
-	return path.Join(stage.Output, fmt.Sprintf("part-%05d%s", task, stage.Suffix))
+// partName returns the path of a task's file within the output folder. The
+// numbers of a stage have one width, so that they sort in order.
+func partName(stage plan.Stage, task, tasks int) string {
+	return path.Join(stage.Output, fmt.Sprintf("part-%0*d%s", max(5, len(fmt.Sprint(tasks-1))), task, stage.Suffix))
 }
 
 func inputHold(job string) string { return "input/" + job }
@@ -170,7 +175,7 @@ func (j *Job) parts() iter.Seq2[string, *Winner] {
 	return func(yield func(string, *Winner) bool) {
 		for s, stage := range j.Stages {
 			for t := 0; j.writesOutput(s) && t < len(stage.Tasks); t++ {
-				if !yield(partName(j.Plan.Stages[s], t), stage.Tasks[t].Winner) {
+				if !yield(partName(j.Plan.Stages[s], t, len(stage.Tasks)), stage.Tasks[t].Winner) {
 					return
 				}
 			}
@@ -200,14 +205,15 @@ func (c change) endJob(job *Job, state JobState, reason string) {
 		}
 	}
 	job.Summary = job.summarize()
-	job.State, job.Error, job.EndedAt, job.Inputs, job.Stages = state, reason, c.now, nil, nil
+	job.State, job.Error, job.EndedAt = state, reason, c.now
+	job.Inputs, job.Stages, job.CounterNames = nil, nil, nil
 	c.active = without(c.active, job)
 	if job.Output != "" && state != Succeeded {
 		c.files.Unreserve(job.Output)
 	}
 	c.files.Release(inputHold(job.ID))
 	c.files.CloseLease(job.Lease)
-	c.pruneHistory(job)
+	c.pruneHistory()
 }
 
 func (c change) collect(job *Job) {
@@ -217,25 +223,20 @@ func (c change) collect(job *Job) {
 	}
 }
 
-// pruneHistory forgets the oldest ended jobs, and sooner their attempts.
-func (c change) pruneHistory(justEnded *Job) {
-	excess := len(c.Jobs) - len(c.active) - keptJobs
-	c.Jobs = slices.DeleteFunc(c.Jobs, func(job *Job) bool {
-		if excess <= 0 || !job.Ended() || job.Uncollected || job == justEnded {
-			return false
-		}
-		excess--
-		delete(c.jobs, job.ID)
-		return true
-	})
+// pruneHistory forgets the jobs that ended longest ago, and sooner their attempts.
+func (c change) pruneHistory() {
+	ended := slices.DeleteFunc(slices.Clone(c.Jobs), func(job *Job) bool { return !job.Ended() })
+	slices.SortStableFunc(ended, func(a, b *Job) int { return cmp.Compare(b.EndedAt, a.EndedAt) })
 	attempts := 0
-	for _, job := range slices.Backward(c.Jobs) {
-		if job.Ended() && job != justEnded {
-			if attempts += len(job.Attempts); attempts > keptAttempts {
-				job.Attempts = nil
-			}
+	for i, job := range ended {
+		if i >= keptJobs && !job.Uncollected && job.EndedAt < c.now-int64(minHistory) {
+			delete(c.jobs, job.ID)
+		}
+		if attempts += len(job.Attempts); attempts > keptAttempts && i > 0 {
+			job.Attempts = nil
 		}
 	}
+	c.Jobs = slices.DeleteFunc(c.Jobs, func(job *Job) bool { return c.jobs[job.ID] == nil })
 }
 
 // HasProgram reports whether a program is stored with a live copy of every block.

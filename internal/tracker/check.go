@@ -99,8 +99,8 @@ func checkStage(p plan.Plan, index int) error {
 		return errors.New("reads an input that the job does not have")
 	case slices.ContainsFunc(stage.Inputs, func(input int) bool { return input < 0 || input >= index }):
 		return errors.New("reads a stage that does not come before it")
-	case strings.Contains(stage.Output+stage.Suffix, "/") || strings.IndexAny(stage.Output, "._") == 0 || catalog.CheckPath("/"+partName(stage, 0)) != nil:
-		return fmt.Errorf("cannot name its output %q", partName(stage, 0))
+	case strings.Contains(stage.Output+stage.Suffix, "/") || strings.IndexAny(stage.Output, "._") == 0 || catalog.CheckPath("/"+partName(stage, 0, 1)) != nil:
+		return fmt.Errorf("cannot name its output %q", partName(stage, 0, 1))
 	case len(stage.Inputs) == 0:
 		return nil
 	}

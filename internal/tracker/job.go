@@ -36,6 +36,8 @@ type Job struct {
 	Lease catalog.Lease
 	// Skipped sums the records that the tasks' winners passed over.
 	Skipped int64
+	// CounterNames holds the job's own, in order, until it ends.
+	CounterNames []string
 	// Uncollected says that an unnamed output is waiting for its client.
 	Uncollected bool
 
@@ -100,8 +102,8 @@ type Stage struct {
 	splits, held, pending int
 	// took and tookBytes sum over the held tasks.
 	took, tookBytes int64
-	// revision changes when a task has to run again.
-	revision int
+	// reopened lists each time that a task has had to run again.
+	reopened []int
 }
 
 func (s *Stage) opened() bool   { return len(s.Tasks) > 0 }
@@ -125,7 +127,7 @@ func (s *Stage) change(task *Task, edit func()) {
 	edit()
 	s.tally(task, +1)
 	if task.pending() && !wasPending {
-		s.revision++
+		s.reopened = append(s.reopened, task.index)
 	}
 }
 
@@ -143,7 +145,11 @@ func (s *Stage) tally(task *Task, sign int) {
 
 func (s *Stage) recount() {
 	s.splits, s.held, s.pending, s.took, s.tookBytes = 0, 0, 0, 0, 0
+	if s.Sampler != nil {
+		s.Sampler.index = SamplerIndex
+	}
 	for i := range s.Tasks {
+		s.Tasks[i].index = i
 		s.splits += len(s.Tasks[i].Splits)
 		s.tally(&s.Tasks[i], +1)
 	}
@@ -165,10 +171,12 @@ type Task struct {
 	Avoid     []string `cbor:",omitempty"`
 	NotBefore int64    `cbor:",omitempty"`
 
+	index   int
 	running []*Attempt
 }
 
 func (t *Task) held() bool    { return t.Winner != nil && !t.Winner.Lost }
+func (t *Task) hasRun() bool  { return t.Failures+t.Losses > 0 || t.Winner != nil }
 func (t *Task) pending() bool { return !t.held() && len(t.running) == 0 }
 
 // TaskID names a task within its job.

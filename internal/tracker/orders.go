@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -47,9 +48,14 @@ func (s *State) Orders(report *Report, files *catalog.Catalog) Orders {
 	return orders
 }
 
-func assign(attempt *Attempt, node *Node, files *catalog.Catalog) *Assignment {
+func assign(attempt *Attempt, node *Node, files *catalog.Catalog) (a *Assignment) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			a = &Assignment{Attempt: attempt.ID, Job: attempt.job.ID, Broken: fmt.Sprint("the scheduler cannot describe this task: ", cause)}
+		}
+	}()
 	job, stage, task := attempt.job, attempt.stage(), attempt.task()
-	a := &Assignment{
+	a = &Assignment{
 		Attempt: attempt.ID, Job: job.ID, Builtin: job.Program.Builtin,
 		Timeout: cmp.Or(job.TaskTimeout, DefaultTaskTimeout),
 		Task: plan.Task{

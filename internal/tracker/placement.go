@@ -24,7 +24,12 @@ const (
 // queue holds a stage's pending tasks. A task is in the list of each node that
 // has its input, so entries go stale and are dropped when met.
 type queue struct {
-	revision [3]int
+	// The queue is built afresh when any of these changes.
+	nodeChanges uint64
+	sampling    bool
+	// filed counts the entries of Stage.reopened that it has taken in.
+	filed int
+
 	// again holds tasks that have run before. They go first, and anywhere.
 	again    []int
 	byNode   map[string][]int
@@ -35,40 +40,41 @@ type queue struct {
 
 func (v view) queue(job *Job, index int) *queue {
 	stage, notes := job.Stages[index], v.notes(job)
-	revision := [3]int{stage.revision, int(v.NodeChanges)}
-	first, end := 0, len(stage.Tasks)
-	if stage.sampling() {
-		first, end, revision[2] = SamplerIndex, 0, 1
+	q := notes.queues[index]
+	if q == nil || q.nodeChanges != v.NodeChanges || q.sampling != stage.sampling() {
+		q = &queue{nodeChanges: v.NodeChanges, sampling: stage.sampling(), filed: len(stage.reopened), byNode: map[string][]int{}}
+		notes.queues[index] = q
+		for t := SamplerIndex; t < len(stage.Tasks); t++ {
+			v.file(q, job, stage.task(t))
+		}
 	}
-	if q := notes.queues[index]; q != nil && q.revision == revision {
-		return q
-	}
-	q := &queue{revision: revision, byNode: map[string][]int{}}
-	notes.queues[index] = q
-	for t := first; t < end; t++ {
-		task := stage.task(t)
-		if !task.pending() {
-			continue
-		}
-		holders, stranded := v.holders(job, task.Splits)
-		if len(task.Reads) == 1 {
-			holders = []string{job.winner(task.Reads[0]).Node}
-		}
-		holders = slices.DeleteFunc(holders, func(node string) bool { return !job.Program.runsOn(v.Node(node).Platform) })
-		switch {
-		case stranded != nil:
-			q.stranded = append(q.stranded, t)
-		case task.Failures+task.Losses > 0 || task.Winner != nil:
-			q.again = append(q.again, t)
-		case len(holders) == 0:
-			q.anywhere = append(q.anywhere, t)
-		default:
-			for _, node := range holders {
-				q.byNode[node] = append(q.byNode[node], t)
-			}
-		}
+	for ; q.filed < len(stage.reopened); q.filed++ {
+		v.file(q, job, stage.task(stage.reopened[q.filed]))
 	}
 	return q
+}
+
+func (v view) file(q *queue, job *Job, task *Task) {
+	if task == nil || !task.pending() || q.sampling != (task.index == SamplerIndex) {
+		return
+	}
+	holders, stranded := v.holders(job, task.Splits)
+	if len(task.Reads) == 1 {
+		holders = []string{job.winner(task.Reads[0]).Node}
+	}
+	holders = slices.DeleteFunc(holders, func(node string) bool { return !job.Program.runsOn(v.Node(node).Platform) })
+	switch {
+	case stranded != nil:
+		q.stranded = append(q.stranded, task.index)
+	case task.hasRun():
+		q.again = append(q.again, task.index)
+	case len(holders) == 0:
+		q.anywhere = append(q.anywhere, task.index)
+	default:
+		for _, node := range holders {
+			q.byNode[node] = append(q.byNode[node], task.index)
+		}
+	}
 }
 
 // round is one filling of the free slots. It counts its own decisions, which
@@ -116,12 +122,10 @@ func (r *round) fillReservedSlots() {
 
 func (r *round) startReserved(job *Job) bool {
 	for _, node := range r.nodesWithRoom(ReservedSlots) {
-		for _, stage := range job.runnableStages() {
-			task, found := r.ownTask(job, stage, node)
-			if found && job.Program.runsOn(node.Platform) && job.Stages[stage].task(task).Bytes <= smallTask {
-				r.start(job, stage, task, node)
-				return true
-			}
+		stage, task, found := r.search(job, node, (*round).ownTask)
+		if found && job.Stages[stage].task(task).Bytes <= smallTask {
+			r.start(job, stage, task, node)
+			return true
 		}
 	}
 	return false
@@ -130,12 +134,13 @@ func (r *round) startReserved(job *Job) bool {
 func (r *round) busy(node *Node) int { return len(node.attempts) + len(r.onNode[node]) }
 
 // nodesWithRoom lists the least busy first, and of those the one that worked last.
-// It leaves out nodes that have missed a report, which may well be dead.
+// It leaves out nodes that have missed a report, which may well be dead, and
+// those whose disk has just failed a task.
 func (r *round) nodesWithRoom(extraSlots int) []*Node {
 	var nodes []*Node
 	for _, node := range r.Nodes {
 		contact := r.heard[node.ID]
-		if node.Alive && r.busy(node) < node.Slots+extraSlots && contact != nil && r.now-contact.at < int64(2*ReportInterval) {
+		if node.Alive && r.busy(node) < node.Slots+extraSlots && contact != nil && r.now-contact.at < int64(2*ReportInterval) && r.now >= contact.restsUntil {
 			nodes = append(nodes, node)
 		}
 	}
@@ -153,20 +158,37 @@ func (r *round) fillSlot(node *Node, find strategy) bool {
 	jobs := slices.Clone(r.active)
 	slices.SortStableFunc(jobs, func(a, b *Job) int { return a.running + r.ofJob[a] - b.running - r.ofJob[b] })
 	for _, job := range jobs {
-		if !r.hasRoom(job, node) {
+		allowed, fits := r.room(job, node)
+		if !allowed {
 			continue
 		}
-		for _, stage := range job.runnableStages() {
-			if task, found := find(r, job, stage, node); found {
+		if stage, task, found := r.search(job, node, find); found {
+			// If it does not fit, the slot stays empty: others would keep the memory for ever.
+			if fits {
 				r.start(job, stage, task, node)
-				return true
 			}
+			return fits
 		}
 	}
 	return false
 }
 
-func (r *round) hasRoom(job *Job, node *Node) bool {
+func (r *round) search(job *Job, node *Node, find strategy) (stage, task int, found bool) {
+	defer failOnPanic(job, &r.commands)
+	if !job.Program.runsOn(node.Platform) {
+		return 0, 0, false
+	}
+	for _, stage := range job.runnableStages() {
+		if task, found := find(r, job, stage, node); found {
+			return stage, task, true
+		}
+	}
+	return 0, 0, false
+}
+
+// room says whether the job's own limits allow it one more attempt on the
+// node, and whether that fits beside the other jobs'.
+func (r *round) room(job *Job, node *Node) (allowed, fits bool) {
 	jobs := slices.Clone(r.onNode[node])
 	for _, attempt := range node.attempts {
 		jobs = append(jobs, attempt.job)
@@ -178,8 +200,8 @@ func (r *round) hasRoom(job *Job, node *Node) bool {
 		}
 	}
 	// One attempt may always run, or a node that joined with little memory could strand the job.
-	fits := len(jobs) == 0 || memory <= node.Memory && (own == 1 || int64(own)*job.TaskMemory <= job.memoryOn(node))
-	return fits && own <= job.slotsOn(node) && job.Program.runsOn(node.Platform)
+	allowed = own == 1 || own <= job.slotsOn(node) && int64(own)*job.TaskMemory <= job.memoryOn(node)
+	return allowed, len(jobs) == 0 || memory <= node.Memory
 }
 
 func (r *round) start(job *Job, stage, index int, node *Node) {
@@ -201,9 +223,9 @@ func (r *round) isLocal(job *Job, stage int, task *Task, node *Node) bool {
 	return !stored || slices.Contains(holders, node.ID)
 }
 
-// trim drops from both ends of a list the tasks that have started.
+// trim drops from both ends of a list of new tasks those that have started.
 func (r *round) trim(stage *Stage, list []int) []int {
-	started := func(t int) bool { return !stage.task(t).pending() || r.taken[stage.task(t)] }
+	started := func(t int) bool { return !stage.task(t).pending() || stage.task(t).hasRun() || r.taken[stage.task(t)] }
 	for len(list) > 0 && started(list[0]) {
 		list = list[1:]
 	}
@@ -215,10 +237,10 @@ func (r *round) trim(stage *Stage, list []int) []int {
 
 func (r *round) ownTask(job *Job, index int, node *Node) (int, bool) {
 	stage, q := job.Stages[index], r.queue(job, index)
-	q.again = r.trim(stage, q.again)
+	q.again = slices.DeleteFunc(q.again, func(t int) bool { return !stage.task(t).pending() })
 	for _, t := range q.again {
 		task := stage.task(t)
-		if task.pending() && !r.taken[task] && task.NotBefore <= r.now && r.accepts(job, task, node) {
+		if !r.taken[task] && task.NotBefore <= r.now && r.accepts(job, task, node) {
 			return t, true
 		}
 	}
@@ -290,7 +312,7 @@ func (r *round) straggler(job *Job, index int, node *Node) (int, bool) {
 				continue
 			}
 			task, age := attempt.task(), time.Duration(r.now-attempt.Start)
-			if len(task.running) == 1 && !r.taken[task] && !slices.Contains(task.Avoid, node.ID) &&
+			if len(task.running) == 1 && task.Failures < maxFailures && task.Losses < maxLosses && !r.taken[task] && !slices.Contains(task.Avoid, node.ID) &&
 				age > max(minStragglerAge, stragglerFactor*stage.expected(task)) {
 				return attempt.Task, true
 			}

@@ -78,6 +78,8 @@ func (o Orders) Urgent() bool {
 type Assignment struct {
 	Attempt AttemptID
 	Job     string
+	// Broken says why the attempt must fail at once, which spares the leader.
+	Broken  string
 	Builtin string
 	// Program is named by its hash. It is nil for a built-in or embedded job.
 	Program *catalog.File

@@ -17,8 +17,10 @@ const (
 	DecideInterval = 100 * time.Millisecond
 	// LossTimeout is how long a node may be silent before its work moves.
 	LossTimeout = 2500 * time.Millisecond
-	// inputGrace is how long a job waits for a node that has the only copy of its input.
+	// inputGrace is how long a job waits for a node that it cannot do without.
 	inputGrace = 30 * time.Second
+	// nodeRest keeps a node with a full disk from failing task after task.
+	nodeRest = 500 * time.Millisecond
 	// resultLife is how long an unnamed output waits for its client.
 	resultLife = 24 * time.Hour
 )
@@ -41,6 +43,7 @@ type contact struct {
 	status         map[AttemptID]string
 	// finishedAt tells which nodes have a warm worker.
 	finishedAt int64
+	restsUntil int64
 }
 
 type jobNotes struct {
@@ -49,6 +52,8 @@ type jobNotes struct {
 	weights map[int][]int64
 	// waiting says why the job cannot go on, if it cannot.
 	waiting string
+	// homelessSince is when the last node that could run the job went.
+	homelessSince int64
 	// reserved says that the job has had to use a reserved slot.
 	reserved bool
 }
@@ -132,6 +137,9 @@ func (s *Scheduler) Decide(state *State, files *catalog.Catalog, now int64) []Co
 func (v view) requeueUnstarted() {
 	for _, command := range v.starts {
 		start := command.Start
+		if start == nil {
+			continue
+		}
 		if job := v.activeJob(start.Job); job != nil && job.Stages[start.Stage].task(start.Task).pending() {
 			delete(v.notes(job).queues, start.Stage)
 		}
@@ -157,7 +165,9 @@ func (v view) recordEvents() []Command {
 		}
 		for _, outcome := range report.Ended {
 			if attempt := v.awaited(outcome.Attempt); attempt != nil {
-				v.heard[id].finishedAt = v.now
+				if v.heard[id].finishedAt = v.now; outcome.Cause == NodeError {
+					v.heard[id].restsUntil = v.now + int64(nodeRest)
+				}
 				weights := v.notes(attempt.job).weights
 				weights[attempt.Stage] = addWeights(weights[attempt.Stage], outcome.Result.BucketBytes)
 				outcome.Result.BucketBytes = nil
@@ -199,13 +209,15 @@ func stopJob(job *Job, state JobState, format string, args ...any) []Command {
 	return []Command{{Stop: &Stop{Job: job.ID, State: state, Reason: fmt.Sprintf(format, args...)}}}
 }
 
+// failOnPanic is deferred, or one bad job would bring down each new leader in turn.
+func failOnPanic(job *Job, commands *[]Command) {
+	if cause := recover(); cause != nil {
+		*commands = append(*commands, stopJob(job, Failed, "the scheduler cannot handle this job: %v", cause)...)
+	}
+}
+
 func (v view) advance(job *Job) (commands []Command) {
-	// Otherwise one bad job would bring down each new leader in turn.
-	defer func() {
-		if cause := recover(); cause != nil {
-			commands = stopJob(job, Failed, "the scheduler cannot handle this job: %v", cause)
-		}
-	}()
+	defer failOnPanic(job, &commands)
 	if job.outputsHeld() {
 		return []Command{{Publish: job.ID}}
 	}
@@ -215,9 +227,13 @@ func (v view) advance(job *Job) (commands []Command) {
 	notes := v.notes(job)
 	notes.waiting = ""
 	if _, nodes := v.capacity(job); nodes == 0 {
-		notes.waiting = "no live node can run the job's program"
+		notes.waiting, notes.homelessSince = "no live node can run the job's program", cmp.Or(notes.homelessSince, v.now)
+		if v.now-max(notes.homelessSince, v.since) > int64(inputGrace) {
+			return stopJob(job, Failed, "%s", notes.waiting)
+		}
 		return nil
 	}
+	notes.homelessSince = 0
 	for _, index := range job.runnableStages() {
 		if job.Stages[index].opened() {
 			if stop := v.checkStranded(job, index); stop != nil {

@@ -56,7 +56,11 @@ func (s *State) TaskMemory(spec Spec) (int64, error) {
 	allowance := int64(math.MaxInt64)
 	for _, node := range s.Nodes {
 		if node.Alive && spec.Program.runsOn(node.Platform) {
-			allowance = min(allowance, spec.memoryOn(node)/int64(spec.slotsOn(node)))
+			sharers := node.Slots // the job's share of a node, unless it states its own
+			if spec.Memory > 0 {
+				sharers = spec.slotsOn(node)
+			}
+			allowance = min(allowance, spec.memoryOn(node)/int64(sharers))
 		}
 	}
 	if allowance == math.MaxInt64 {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -88,6 +89,7 @@ func (p *Process) converse(ctx context.Context, req request, host Host, progress
 	if err := p.link.send(requestFrame, req); err != nil {
 		return err
 	}
+	var sending sync.WaitGroup
 	for {
 		kind, payload, err := p.link.next()
 		if err != nil {
@@ -102,11 +104,12 @@ func (p *Process) converse(ctx context.Context, req request, host Host, progress
 			if err := decodeFrame(payload, &want); err != nil {
 				return err
 			}
-			// The worker's progress frames wait behind this, so its reading counts instead.
-			failure := host.ReadBlock(ctx, want.Block, want.Offset, want.Length, progressWriter{dataWriter{p.link}, progress})
-			if err := p.link.send(dataEndFrame, wire.Flatten(failure)); err != nil {
-				return err
-			}
+			// The worker may take its time over the bytes, and reports progress meanwhile.
+			sending.Wait()
+			sending.Go(func() {
+				failure := host.ReadBlock(ctx, want.Block, want.Offset, want.Length, dataWriter{p.link})
+				_ = p.link.send(dataEndFrame, wire.Flatten(failure)) // the next frame fails too
+			})
 		case kind != progressFrame || payload.N > plan.MaxStatus:
 			return errors.New("the worker protocol was broken")
 		case payload.N > 0:
@@ -119,16 +122,6 @@ func (p *Process) converse(ctx context.Context, req request, host Host, progress
 			}
 		}
 	}
-}
-
-type progressWriter struct {
-	io.Writer
-	progress *atomic.Int64
-}
-
-func (w progressWriter) Write(p []byte) (int, error) {
-	w.progress.Add(1)
-	return w.Writer.Write(p)
 }
 
 // watch counts in ticks rather than by the clock, so that time for which the
@@ -156,7 +149,7 @@ func (w *watch) judge(usage machine.Usage, progress int64) *Reply {
 		return &Reply{Cause: tracker.JobError, Message: fmt.Sprintf("the task made no progress for %v (--task-timeout)", w.timeout)}
 	case w.allowance > 0 && usage.Resident > w.allowance+max(w.allowance/2, minMemorySlack):
 		return &Reply{Cause: tracker.JobError, Message: fmt.Sprintf(
-			"the task ran out of memory: it took %v and is allowed %v; raise --memory or lower --slots",
+			"the task ran out of memory: it took %v and is allowed %v; raise --memory, or state it and lower --slots",
 			term.Size(usage.Resident), term.Size(w.allowance))}
 	}
 	return nil

@@ -122,7 +122,7 @@ func (s *Store) Adopt(ctx context.Context, tempPath string, lease catalog.Lease,
 
 // store makes a durable block of what fill writes.
 func (s *Store) store(id catalog.BlockID, fill func(io.Writer) error) error {
-	if err := fault.Point("block.create"); err != nil {
+	if err := errors.Join(disk.CheckRoom(s.TempDir()), fault.Point("block.create")); err != nil {
 		return err
 	}
 	temp := filepath.Join(s.TempDir(), rand.Text())

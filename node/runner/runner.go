@@ -15,6 +15,7 @@ import (
 
 	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/disk"
 	"github.com/mrmesh/mrnode/internal/executor"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/worker"
@@ -81,6 +82,9 @@ func (r *Runner) Launch(ctx context.Context, a *tracker.Assignment) (worker.Work
 
 // Prepare implements executor.Site.
 func (r *Runner) Prepare(ctx context.Context, a *tracker.Assignment, order *worker.Order) (fetched int64, err error) {
+	if err := disk.CheckRoom(r.config.Dir); err != nil {
+		return 0, err
+	}
 	order.LocalBlocks = map[catalog.BlockID]string{}
 	for _, block := range a.Blocks {
 		if path, held := r.config.Blocks.Path(block.ID); held {
