@@ -9,8 +9,11 @@ import (
 )
 
 // JSONLines reads the JSON value on each line as [encoding/json.Unmarshal] would,
-// keyed by the line's byte offset in its file. Blank lines are passed over. A
-// member that a line lacks leaves its field zero; a pointer shows the difference.
+// keyed by the line's byte offset in its file. Blank lines are passed over.
+//
+// So that no zero passes for data, a line must have a member that is not null for
+// each of a struct's own fields, but for pointers, slices, maps, interfaces and
+// those tagged omitempty or omitzero.
 func JSONLines[T any](in Input) Collection[int64, T] {
 	job, name := in.files()
 	s := job.newStep("JSON Lines", typesOf[int64, T]())

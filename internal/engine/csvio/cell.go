@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -154,19 +155,38 @@ func parseTime(text, layout string) (time.Time, error) {
 // isoLayout picks by shape among the forms that start with the year, and so
 // cannot be mistaken.
 func isoLayout(text string) string {
-	const date, minutes, seconds = len("2006-01-02"), len("2006-01-02T15:04"), len("2006-01-02T15:04:05")
-	if len(text) <= date {
+	const date, minutes = len("2006-01-02"), len("2006-01-02T15:04")
+	slashes := len(text) > 4 && text[4] == '/'
+	switch {
+	case len(text) <= date && slashes:
+		return "2006/1/2"
+	case len(text) <= date:
 		return time.DateOnly
 	}
-	layout := time.RFC3339
-	if text[date] == ' ' {
-		layout = time.DateTime + "Z07:00"
+	clock := 0
+	if len(text) > minutes && text[minutes] == ':' {
+		clock = 1
+	}
+	zone := 0
+	if at := strings.IndexAny(text[date:], "Z+-"); at >= 0 {
+		zone = max(1, slices.Index([]int{0, len("+07:00"), len("+0700"), len("+07")}, len(text)-date-at))
 	}
 	switch {
-	case len(text) <= minutes:
-		return layout[:minutes]
-	case !strings.ContainsAny(text[minutes:], "Z+-"):
-		return layout[:seconds]
+	case slashes:
+		return isoLayouts[0][clock][zone]
+	case text[date] == ' ':
+		return isoLayouts[1][clock][zone]
 	}
-	return layout
+	return isoLayouts[2][clock][zone]
 }
+
+var isoLayouts = func() (layouts [3][2][4]string) {
+	for d, date := range []string{"2006/01/02 ", "2006-01-02 ", "2006-01-02T"} {
+		for c, clock := range []string{"15:04", "15:04:05"} {
+			for z, zone := range []string{"", "Z07:00", "Z0700", "Z07"} {
+				layouts[d][c][z] = date + clock + zone
+			}
+		}
+	}
+	return layouts
+}()

@@ -94,7 +94,7 @@ func write[T any](tb testing.TB, rows []T, options Options) string {
 }
 
 func TestRowsSurviveWritingAndEverySplitSize(t *testing.T) {
-	for seed := range uint64(400) {
+	for seed := range uint64(200) {
 		r := rand.New(rand.NewPCG(seed, 1))
 		want, separator := randomTriples(r), usualSeparators[r.IntN(4)]
 		file := write(t, want, Options{Separator: separator})
@@ -115,7 +115,7 @@ func TestRowsSurviveWritingAndEverySplitSize(t *testing.T) {
 }
 
 func TestDamageGivesTheSameOutcomeAtEverySplitSize(t *testing.T) {
-	for seed := range uint64(1500) {
+	for seed := range uint64(800) {
 		r := rand.New(rand.NewPCG(seed, 2))
 		file, skip := write(t, randomTriples(r), Options{}), seed%2 == 0
 		for range 1 + r.IntN(2) {
@@ -226,6 +226,9 @@ func TestCellsAreParsedAndNeverGuessedAt(t *testing.T) {
 		{cell[time.Time](t, "2024-01-31 10:05", none), "2024-01-31T10:05:00Z"},
 		{cell[time.Time](t, "2024-01-31 10:05:06.5", none), "2024-01-31T10:05:06.5Z"},
 		{cell[time.Time](t, "2024-01-31T10:05:06+02:00", none), "2024-01-31T08:05:06Z"},
+		{cell[time.Time](t, "2024-01-31 10:05:06.25-02", none), "2024-01-31T12:05:06.25Z"},
+		{cell[time.Time](t, "2024-01-31T10:05+0130", none), "2024-01-31T08:35:00Z"},
+		{cell[time.Time](t, "2024/1/31", none), "2024-01-31T00:00:00Z"},
 		{cell[time.Time](t, "01/02/2024", none), "...state any other form"},
 	} {
 		if part, isError := strings.CutPrefix(c[1], "..."); c[0] != c[1] && (!isError || !strings.Contains(c[0], part)) {

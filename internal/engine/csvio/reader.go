@@ -193,8 +193,9 @@ func (r *Reader) readQuoted(line string) error {
 		r.row.abandon()
 		return RowError{err}
 	}
-	for ok := true; err == nil && r.row.open; {
-		if _, line, ok = r.lines.NextBeyond(); !ok {
+	for err == nil && r.row.open {
+		_, line, ok := r.lines.NextBeyond()
+		if !ok {
 			return cmp.Or(r.lines.Err(), errUnclosed)
 		}
 		err = r.row.add(line)

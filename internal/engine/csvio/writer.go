@@ -111,7 +111,7 @@ func (w *Writer) appendText(dst []byte, text string) []byte {
 }
 
 func isFormula(text string) bool {
-	if text == "" || !strings.Contains("=+-@\t\r", text[:1]) {
+	if text == "" || strings.IndexByte("=+-@\t\r", text[0]) < 0 {
 		return false
 	}
 	isNumber := (text[0] == '+' || text[0] == '-') && strings.Trim(text[1:], "0123456789.,") == ""

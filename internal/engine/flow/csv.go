@@ -84,16 +84,10 @@ func (c csvSplits) reject(err error) {
 	if c.reader.Err() != nil {
 		return
 	}
-	c.recount(func(r *lines.Reader, before plan.Split) bool {
-		rows := c.rows.NewReader(r)
-		if rows.Start(before, c.open, 0) != nil {
-			return false
-		}
-		if err := rows.FirstBrokenQuote(); err != nil && r.Err() == nil {
-			c.haltAt(rows.Place(), err)
-		}
-		return true
-	})
+	if !c.recounted {
+		c.reread(c.checkQuotes)
+	}
+	place := a.place()
 	if _, spoilsOneRow := errors.AsType[csvio.RowError](err); spoilsOneRow {
 		a.Fail(c.step, err)
 		return
@@ -104,5 +98,15 @@ func (c csvSplits) reject(err error) {
 	if a.task.Config.SkipBad > 0 {
 		err = fmt.Errorf("%w; the row cannot be skipped, since its end is in doubt", err)
 	}
-	a.halt(c.step, a.place(), err)
+	a.halt(c.step, place, err)
+}
+
+func (c csvSplits) checkQuotes(r *lines.Reader, before plan.Split) {
+	rows := c.rows.NewReader(r)
+	if rows.Start(before, c.open, 0) != nil {
+		return
+	}
+	if err := rows.FirstBrokenQuote(); err != nil && r.Err() == nil {
+		c.haltAt(rows.Place(), err)
+	}
 }

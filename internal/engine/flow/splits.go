@@ -46,7 +46,8 @@ func (s *splits) visit(read func()) {
 		if a.setOrder != nil && (i == 0 || split.Order != s.split.Order+1) && !a.check(a.setOrder(split.Order)) {
 			return
 		}
-		s.index, s.split, s.recounted, a.File = i, split, false, split.Path
+		s.index, s.split, a.File = i, split, split.Path
+		s.earlier, s.recounted = 0, split.Offset == 0
 		s.bytes += split.Length
 		read()
 		if err := s.reader.Err(); err != nil {
@@ -80,13 +81,18 @@ func (s *splits) placeOfByte(offset int64) string {
 
 // placeOfLine describes a line, which is numbered from the start of the split.
 func (s *splits) placeOfLine(line, offset int64) string {
-	s.recount(func(r *lines.Reader, before plan.Split) bool {
-		r.Start(before, s.open, 0)
-		for more := true; more; {
-			_, _, more = r.Next()
-		}
-		return true
-	})
+	if !s.recounted {
+		s.recounted, s.earlier = true, -1
+		s.reread(func(r *lines.Reader, before plan.Split) {
+			r.Start(before, s.open, 0)
+			for more := true; more; {
+				_, _, more = r.Next()
+			}
+			if r.Err() == nil {
+				s.earlier = r.Count()
+			}
+		})
+	}
 	if s.earlier < 0 {
 		return s.placeOfByte(offset)
 	}
@@ -97,21 +103,13 @@ func describeLine(path string, line, offset int64) string {
 	return fmt.Sprintf("%q, line %d (byte %d)", path, line, offset)
 }
 
-// recount sets s.earlier, by a read of all that comes before the split.
-func (s *splits) recount(read func(r *lines.Reader, before plan.Split) bool) {
-	if s.recounted {
-		return
-	}
-	s.recounted, s.earlier = true, -1
-	if s.split.Offset == 0 {
-		s.earlier = 0
-	} else if s.split.Offset <= maxRecount {
+// reread lets read go over all that comes before the split, unless that is too much.
+func (s *splits) reread(read func(r *lines.Reader, before plan.Split)) {
+	if s.split.Offset <= maxRecount {
 		s.reader.Close() // only one may be open
 		r := lines.NewReader(s.delimiter)
 		defer r.Close()
-		if read(r, plan.Split{Path: s.split.Path, FileSize: s.split.FileSize, Length: s.split.Offset}) && r.Err() == nil {
-			s.earlier = r.Count()
-		}
+		read(r, plan.Split{Path: s.split.Path, FileSize: s.split.FileSize, Length: s.split.Offset})
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package jsonl owns JSON Lines: one value on each line, with the meaning that
-// package encoding/json gives it.
+// package encoding/json gives it, except that a missing member is an error.
 //
 // That package is ten times too slow for the common case, a struct of strings
 // and numbers. So a line first takes a short cut, which gives up at anything
@@ -24,19 +24,38 @@ import (
 type Decoder[T any] struct {
 	root    member
 	scanner scanner
+	// The members that a line must have, by name and as a set of the root's.
+	required    []string
+	requiredSet uint64
 }
 
 // NewDecoder returns the decoder of T, or says why JSON cannot fill one.
 func NewDecoder[T any]() (*Decoder[T], error) {
 	whole := fields.Whole("", reflect.TypeFor[T]())
-	return &Decoder[T]{root: describe(whole)}, checkExported(whole)
+	d := &Decoder[T]{root: describe(whole)}
+	if whole.Kind == fields.Struct && !implements[json.Unmarshaler](whole.Type) {
+		d.require(topMembers(whole))
+	}
+	return d, checkExported(whole)
+}
+
+func (d *Decoder[T]) require(members []topMember) {
+	for _, m := range members {
+		if !m.required {
+			continue
+		}
+		d.required = append(d.required, m.name)
+		if known := d.root.find(m.name); known != nil {
+			d.requiredSet |= known.bit
+		}
+	}
 }
 
 // Decode sets *value from a line. Its strings may point into the line.
 func (d *Decoder[T]) Decode(line string, value *T) error {
 	var zero T
 	*value = zero
-	if d.root.Kind == fields.Struct && d.scanner.document(line, &d.root, unsafe.Pointer(value)) {
+	if d.root.Kind == fields.Struct && d.scanner.document(line, &d.root, unsafe.Pointer(value)) && d.requiredSet&^d.scanner.seen == 0 {
 		return nil
 	}
 	*value = zero
@@ -46,7 +65,10 @@ func (d *Decoder[T]) Decode(line string, value *T) error {
 	if !utf8.ValidString(line) {
 		return fmt.Errorf("invalid JSON: %s is not UTF-8", fields.Quote(line))
 	}
-	return explain(json.Unmarshal(memory.Bytes(line), value), line)
+	if err := json.Unmarshal(memory.Bytes(line), value); err != nil {
+		return explain(err, line)
+	}
+	return checkRequired(line, d.required)
 }
 
 func explain(err error, line string) error {
@@ -72,6 +94,7 @@ func explain(err error, line string) error {
 type member struct {
 	fields.Field
 	name    string
+	bit     uint64 // its own among its siblings
 	members []member
 	// lengths has a bit for the length, modulo 64, of each member's name.
 	lengths uint64
@@ -101,7 +124,10 @@ func (m *member) addMembers(f fields.Field) bool {
 			continue
 		}
 		child := describe(field)
-		child.name = cmp.Or(name, field.Name)
+		child.name, child.bit = cmp.Or(name, field.Name), 1<<len(m.members)
+		if child.bit == 0 {
+			return false
+		}
 		if field.Anonymous || strings.Contains(flags, "string") || strings.Trim(child.name, plainLetters) != "" || m.find(child.name) != nil {
 			return false
 		}

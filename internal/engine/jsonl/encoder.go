@@ -2,12 +2,10 @@ package jsonl
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
-	"strings"
 
 	"github.com/mrmesh/mrnode/internal/engine/fields"
 )
@@ -27,35 +25,23 @@ func NewEncoder(key, value reflect.Type) (*Encoder, error) {
 	e.encoder.SetEscapeHTML(false)
 	taken := map[string]bool{}
 	for i, whole := range []fields.Field{fields.Whole("key", key), fields.Whole("value", value)} {
-		names := []string{whole.Name}
+		members := []topMember{{name: whole.Name}}
 		if whole.Kind == fields.Struct && !implements[json.Marshaler](whole.Type) {
-			names = memberNames(whole)
+			members = topMembers(whole)
 		} else {
 			e.labels[i] = `"` + whole.Name + `":`
 		}
 		if err := checkExported(whole); err != nil {
 			return nil, err
 		}
-		for _, name := range names {
-			if taken[name] {
-				return nil, fmt.Errorf("two fields make the member %q; rename one with a json tag", name)
+		for _, m := range members {
+			if taken[m.name] {
+				return nil, fmt.Errorf("two fields make the member %q; rename one with a json tag", m.name)
 			}
-			taken[name] = true
+			taken[m.name] = true
 		}
 	}
 	return e, nil
-}
-
-func memberNames(f fields.Field) (names []string) {
-	for _, field := range f.Members() {
-		tag := field.Tag.Get("json")
-		if name, _, _ := strings.Cut(tag, ","); field.Anonymous && name == "" && field.Kind == fields.Struct {
-			names = append(names, memberNames(field)...)
-		} else if tag != "-" {
-			names = append(names, cmp.Or(name, field.Name))
-		}
-	}
-	return names
 }
 
 // Append appends the line of a record, given pointers to its key and value.

@@ -2,6 +2,7 @@ package jsonl
 
 import (
 	"encoding/json"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"net/netip"
@@ -70,6 +71,7 @@ func TestDecodingAgreesWithEncodingJSON(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	d.required, d.requiredSet = nil, 0
 	r, valid := rand.New(rand.NewPCG(1, 1)), 0
 	var got everything
 	for range 100_000 {
@@ -93,6 +95,7 @@ func TestDecodingAgreesWithEncodingJSON(t *testing.T) {
 
 func TestCommonLinesTakeTheShortCut(t *testing.T) {
 	d, err := NewDecoder[everything]()
+	d.required, d.requiredSet = nil, 0
 	var got everything
 	allocations := testing.AllocsPerRun(100, func() {
 		err = d.Decode(`{"s": "é\n", "n": -4, "k": 1.5, "x": [1, {"é": null}], "in": {"n": 2}, "e": 1, "b": true, "t": "2024-01-31T10:00:00Z"}`, &got)
@@ -105,14 +108,27 @@ func TestCommonLinesTakeTheShortCut(t *testing.T) {
 func TestErrorsNameTheCause(t *testing.T) {
 	d, _ := NewDecoder[inner]()
 	for line, want := range map[string]string{
-		`{"S": "a",}`:      "invalid JSON at byte 11",
-		`{"N": 300}`:       `field "N" holds a JSON number 300, which does not fit int8`,
-		`[{"N": 1}]`:       "no array around them",
-		"{\"S\":\"\xe9\"}": "is not UTF-8",
-		"null":             "not an object",
+		`{"S": "a",}`:         "invalid JSON at byte 11",
+		`{"N": 300}`:          `field "N" holds a JSON number 300, which does not fit int8`,
+		`[{"N": 1}]`:          "no array around them",
+		"{\"S\":\"\xe9\"}":    "is not UTF-8",
+		`{"S": "a"}`:          `"N" is missing or null`,
+		`{"s": null, "n": 1}`: `"S" is missing or null`,
+		"null":                "not an object",
 	} {
 		if err := d.Decode(line, new(inner)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", line, err, want)
+		}
+	}
+	type lenient struct {
+		inner
+		P *int
+		O int `json:",omitempty"`
+	}
+	optional, err := NewDecoder[lenient]()
+	for _, line := range []string{`{"s":"","n":0,"o":null}`, `{"\u0073":"","n":0}`} {
+		if err = errors.Join(err, optional.Decode(line, new(lenient))); err != nil {
+			t.Error(err)
 		}
 	}
 	if _, err := NewDecoder[struct{ hidden int }](); err == nil {

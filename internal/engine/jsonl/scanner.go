@@ -28,12 +28,15 @@ var timeType = reflect.TypeFor[time.Time]()
 // scanner is the short cut. Its functions take a position in the text, and
 // return the one after what they have read. They accept only valid JSON.
 type scanner struct {
+	// seen is the set of the root's members that had a value other than null.
+	seen      uint64
 	unescaped []byte
 	arena     memory.Arena
 }
 
 func (s *scanner) document(text string, root *member, record unsafe.Pointer) bool {
 	at := skipSpace(text, 0)
+	s.seen = 0
 	return byteAt(text, at) == '{' && skipSpace(text, s.object(text, at, root, record, 0)) == len(text)
 }
 
@@ -69,6 +72,9 @@ func (s *scanner) object(text string, at int, m *member, record unsafe.Pointer, 
 		}
 		switch at = skipSpace(text, at+1); {
 		case child != nil:
+			if depth == 0 && byteAt(text, at) != 'n' {
+				s.seen |= child.bit
+			}
 			at = s.fill(text, at, child, record, depth)
 		case byteAt(text, at) == '"':
 			at, _ = skipString(text, at)
@@ -238,8 +244,9 @@ func (s *scanner) unescape(text string) string {
 		}
 		out, text = utf8.AppendRune(append(out, text[:at]...), r), text[at+size:]
 	}
-	s.unescaped = append(out, text...)
-	return memory.String(s.arena.Copy(s.unescaped))
+	out = append(out, text...)
+	s.unescaped = out
+	return memory.String(s.arena.Copy(out))
 }
 
 // fill reads a value into a member.

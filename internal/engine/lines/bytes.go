@@ -47,7 +47,8 @@ func (r *Reader) Position() int64 { return r.base + int64(r.pos) }
 // are fewer. After ok is false, see Err.
 func (r *Reader) Take(size int) (record string, ok bool) {
 	r.offset = r.Position()
-	for len(r.chunk)-r.pos < size && r.fill() {
+	for more := true; more && len(r.chunk)-r.pos < size; {
+		more = r.fill()
 	}
 	record = memory.String(r.chunk[r.pos:min(len(r.chunk), r.pos+size)])
 	r.pos += len(record)
