@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"syscall"
 
 	"github.com/mrmesh/mrnode/internal/blockfile"
 	"github.com/mrmesh/mrnode/internal/catalog"
@@ -135,10 +136,15 @@ type localRange struct {
 }
 
 func openLocal(split plan.Split, modified, offset, length int64) (io.ReadCloser, error) {
-	file, err := os.Open(split.Path)
-	if err != nil {
-		return nil, err
+	// os.Open would spend five more system calls on learning that a file cannot be polled.
+	fd, err := 0, error(syscall.EINTR)
+	for errors.Is(err, syscall.EINTR) {
+		fd, err = syscall.Open(split.Path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	}
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: split.Path, Err: err}
+	}
+	file := os.NewFile(uintptr(fd), split.Path)
 	return &localRange{file: file, size: split.FileSize, modified: modified, offset: offset, left: length}, nil
 }
 

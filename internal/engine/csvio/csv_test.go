@@ -171,6 +171,17 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestOneColumnIsToldFromATitleAndFromPunctuation(t *testing.T) {
+	type named struct{ Name string }
+	for file, want := range map[string]string{"name\na;b\n": "a;b", "name;\na;\n": "a", "Name\nid;name\n1;a\n": "a"} {
+		for size := 1; size <= len(file); size++ {
+			if got, faults := read[named](t, file, Options{}, size, false); faults != nil || !slices.Equal(got, []named{{want}}) {
+				t.Fatalf("%q in splits of %d: %v, %v", file, size, got, faults)
+			}
+		}
+	}
+}
+
 func TestFaultsNameTheirCause(t *testing.T) {
 	const head = "name,unit price\n"
 	for file, want := range map[string]string{

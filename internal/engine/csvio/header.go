@@ -187,7 +187,7 @@ func (s *headerSearch) consider(g *guess, line string) {
 		err = fmt.Errorf("the header has %d columns, and the limit is %d", g.count, maxColumns)
 	case g.widest >= max(h.named, 2):
 		err = fmt.Errorf("this is the header, but a row above it has %d cells, and so may be data; remove that row", g.widest)
-	case h.named > s.found.named:
+	case h.named > s.found.named, h.named == s.found.named && s.found.last == s.place.Offset && h.width > s.found.width:
 		h.last, h.separator = s.place.Offset, g.separator
 		if g.start == s.place && h.named > 1 {
 			h.line = strings.Clone(line)
