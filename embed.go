@@ -8,7 +8,7 @@ import "embed"
 // package mr and of all that it imports from this module.
 //
 //go:embed go.mod go.sum LICENSE
-//go:embed mr/*.go internal/engine/*.go internal/engine/*/*.go
+//go:embed mr internal/engine/*.go internal/engine/*/*.go
 //go:embed internal/blockfile/*.go internal/catalog/*.go internal/disk/*.go internal/driver/*.go
 //go:embed internal/embedded/*.go internal/executor/*.go internal/fault/*.go internal/inputs/*.go
 //go:embed internal/jobcli/*.go internal/jobmain/*.go internal/ledger/*.go internal/machine/*.go

@@ -1,7 +1,7 @@
 // Package jsonl owns JSON Lines: one value on each line, with the meaning that
 // package encoding/json gives it, except that a missing member is an error.
 //
-// That package is ten times too slow for the common case, a struct of strings
+// That package is several times too slow for the common case, a struct of strings
 // and numbers. So a line first takes a short cut, which gives up at anything
 // unusual or wrong, and leaves the line to encoding/json.
 package jsonl
@@ -32,7 +32,7 @@ type Decoder[T any] struct {
 // NewDecoder returns the decoder of T, or says why JSON cannot fill one.
 func NewDecoder[T any]() (*Decoder[T], error) {
 	whole := fields.Whole("", reflect.TypeFor[T]())
-	d := &Decoder[T]{root: describe(whole)}
+	d := &Decoder[T]{root: describe(whole, 0)}
 	if whole.Kind == fields.Struct && !implements[json.Unmarshaler](whole.Type) {
 		d.require(topMembers(whole))
 	}
@@ -96,21 +96,30 @@ type member struct {
 	name    string
 	bit     uint64 // its own among its siblings
 	members []member
+	element *member // of a pointer or slice
 	// lengths has a bit for the length, modulo 64, of each member's name.
 	lengths uint64
 }
 
-func describe(f fields.Field) member {
+// describe stops at some depth, since a type may contain itself.
+func describe(f fields.Field, depth int) member {
 	m := member{Field: f}
-	if implements[json.Unmarshaler](f.Type) && f.Type != timeType || f.Type == reflect.TypeFor[json.Number]() ||
-		f.Kind == fields.Time && f.Type != timeType || f.Kind == fields.Struct && !m.addMembers(f) {
+	switch {
+	case f.Type == timeType:
+	case implements[json.Unmarshaler](f.Type), f.Type == reflect.TypeFor[json.Number](), f.Kind == fields.Time, depth > maxDescribed:
 		m.Kind = fields.Other
+	case f.Kind == fields.Struct && !m.addMembers(f, depth):
+		m.Kind = fields.Other
+	case f.Kind == fields.Pointer || f.Kind == fields.Other && f.Type.Kind() == reflect.Slice:
+		m.element = new(describe(fields.Whole("", f.Type.Elem()), depth+1))
 	}
 	return m
 }
 
+const maxDescribed = 4
+
 // addMembers reports whether the short cut knows the rules for all of f's fields.
-func (m *member) addMembers(f fields.Field) bool {
+func (m *member) addMembers(f fields.Field, depth int) bool {
 	for _, field := range f.Members() {
 		tag := field.Tag.Get("json")
 		name, flags, _ := strings.Cut(tag, ",")
@@ -118,12 +127,12 @@ func (m *member) addMembers(f fields.Field) bool {
 		case tag == "-" || !field.IsExported() && !field.Anonymous:
 			continue
 		case field.Anonymous && name == "" && field.Kind == fields.Struct:
-			if !m.addMembers(field) {
+			if !m.addMembers(field, depth) {
 				return false
 			}
 			continue
 		}
-		child := describe(field)
+		child := describe(field, depth+1)
 		child.name, child.bit = cmp.Or(name, field.Name), 1<<len(m.members)
 		if child.bit == 0 {
 			return false

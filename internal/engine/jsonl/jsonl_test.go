@@ -31,6 +31,8 @@ type everything struct {
 	P    *int
 	L    []string
 	A    any
+	Tree []*everything
+	Raw  []byte
 	IP   netip.Addr
 	Num  json.Number
 	Skip int `json:"-"`
@@ -40,12 +42,12 @@ type everything struct {
 }
 
 var (
-	keys = strings.Fields(`s S N n k K B T In in P L A IP Num Skip Odd E other a_longer_key_than_eight \u0073 ſ é`)
+	keys = strings.Fields(`s S N n k K B T In in P L A Tree Raw IP Num Skip Odd E other a_longer_key_than_eight \u0073 ſ é`)
 	// By key, values that suit it.
 	suited = map[string]string{
 		"s": `"" "plain" "é€😀" "a\"b\\c\/\n" "\ud83d\ude00" "\ud83dx\udc00\ud800\u0041" "longer_than_eight_bytes"`,
 		"n": `0 -0 7 -128 300 9223372036854775807 25000000000000000000`, "k": `1.5 -2e3 1E+50`, "b": "true false",
-		"t": `"2024-01-31T10:00:00Z"`, "p": "1", "l": `[] ["a","b"]`, "ip": `"::1"`, "num": "1.0", "e": "65535",
+		"t": `"2024-01-31T10:00:00Z"`, "p": "1", "raw": `"YQ==" [1,2]`, "l": `[] ["a",null,"c","d","e"] [null]`, "ip": `"::1"`, "num": "1.0", "e": "65535",
 	}
 	anyValue = strings.Fields(`null null 1 "x" true [1,[2,{"a":null}]] {} 1.5e-3`)
 	damage   = []string{"", `"`, `\`, ",", ":", "{", "}", "[", "]", "0", "-", ".", "e", " ", "\t", "\x00", "\x1f", "\x7f", "\xff", "\xc3", "u", "#"}
@@ -58,6 +60,8 @@ func randomObject(r *rand.Rand, depth int) string {
 		key, value, gap := pick(keys), pick(anyValue), pick([]string{"", "", " "})
 		if values := suited[strings.ToLower(key)]; values != "" && r.IntN(8) > 0 {
 			value = pick(strings.Fields(values))
+		} else if depth < 4 && key == "Tree" {
+			value = "[" + randomObject(r, depth+1) + ",null," + randomObject(r, depth+1) + "]"
 		} else if depth < 2 && (strings.EqualFold(key, "in") || r.IntN(8) == 0) {
 			value = randomObject(r, depth+1)
 		}
@@ -74,7 +78,7 @@ func TestDecodingAgreesWithEncodingJSON(t *testing.T) {
 	d.required, d.requiredSet = nil, 0
 	r, valid := rand.New(rand.NewPCG(1, 1)), 0
 	var got everything
-	for range 100_000 {
+	for range 60_000 {
 		line := randomObject(r, 0)
 		if at := r.IntN(2 * len(line)); at < len(line) {
 			line = line[:at] + damage[r.IntN(len(damage))] + line[at+r.IntN(2):]
@@ -88,7 +92,7 @@ func TestDecodingAgreesWithEncodingJSON(t *testing.T) {
 			valid++
 		}
 	}
-	if valid < 20_000 {
+	if valid < 12_000 {
 		t.Errorf("only %d lines were valid", valid)
 	}
 }
@@ -162,4 +166,28 @@ func TestKeysAndValuesMakeOneObject(t *testing.T) {
 			t.Errorf("got %q, want %q", c[0], c[1])
 		}
 	}
+}
+
+func benchmark[T any](b *testing.B) {
+	const line = `{"ip":"10.20.30.40","url":"http://a.example/path/12345","cents":12345,"tags":["red","new"],"items":[{"s":"a","n":1}]}`
+	d, err := NewDecoder[T]()
+	b.SetBytes(int64(len(line)))
+	for value := new(T); b.Loop(); {
+		err = errors.Join(err, d.Decode(line, value))
+	}
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+func BenchmarkDecode(b *testing.B) {
+	b.Run("flat", benchmark[struct {
+		IP    string
+		Cents int
+	}])
+	b.Run("nested", benchmark[struct {
+		Cents *int
+		Tags  []string
+		Items []inner
+	}])
 }

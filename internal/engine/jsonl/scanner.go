@@ -2,17 +2,14 @@ package jsonl
 
 import (
 	"encoding/binary"
-	"encoding/json"
 	"math/bits"
 	"reflect"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf16"
 	"unicode/utf8"
 	"unsafe"
 
-	"github.com/mrmesh/mrnode/internal/engine/fields"
 	"github.com/mrmesh/mrnode/internal/engine/memory"
 )
 
@@ -22,8 +19,6 @@ const (
 	giveUp   = 1 << 30
 	maxDepth = 100
 )
-
-var timeType = reflect.TypeFor[time.Time]()
 
 // scanner is the short cut. Its functions take a position in the text, and
 // return the one after what they have read. They accept only valid JSON.
@@ -109,7 +104,7 @@ func (s *scanner) skip(text string, at, depth int) int {
 	case c == '{':
 		return s.object(text, at, nil, nil, depth+1)
 	case c == '[':
-		return s.skipArray(text, at, depth+1)
+		return s.array(text, at, nil, nil, depth+1)
 	}
 	for _, word := range [...]string{"true", "false", "null"} {
 		if strings.HasPrefix(text[at:], word) {
@@ -119,12 +114,25 @@ func (s *scanner) skip(text string, at, depth int) int {
 	return giveUp
 }
 
-func (s *scanner) skipArray(text string, at, depth int) int {
+// array fills the slice m, or only checks the array if m is nil.
+func (s *scanner) array(text string, at int, m *member, record unsafe.Pointer, depth int) int {
+	var slice reflect.Value
+	if m != nil {
+		slice = reflect.NewAt(m.Type, m.In(record)).Elem()
+		slice.Grow(4)
+	}
 	if at = skipSpace(text, at+1); byteAt(text, at) == ']' {
 		return at + 1
 	}
-	for {
-		if at = skipSpace(text, s.skip(text, at, depth)); byteAt(text, at) == ']' {
+	for n := 0; ; n++ {
+		if m == nil {
+			at = s.skip(text, at, depth)
+		} else {
+			slice.Grow(1)
+			slice.SetLen(n + 1)
+			at = s.fill(text, at, m.element, unsafe.Add(slice.UnsafePointer(), uintptr(n)*m.element.Type.Size()), depth)
+		}
+		if at = skipSpace(text, at); byteAt(text, at) == ']' {
 			return at + 1
 		} else if byteAt(text, at) != ',' {
 			return giveUp
@@ -199,9 +207,9 @@ func skipRestOfString(text string, at int) int {
 // nextSpecial finds the next quote, backslash, control or byte beyond ASCII.
 func nextSpecial(text string, at int) int {
 	const each = 0x0101010101010101
-	for b := memory.Bytes(text); at+8 <= len(b); at += 8 {
+	for ; at+8 <= len(text); at += 8 {
 		// A borrow can mark a byte wrongly only after one that is marked rightly.
-		x := binary.LittleEndian.Uint64(b[at:])
+		x := binary.LittleEndian.Uint64([]byte(text[at : at+8]))
 		if marks := (((x ^ '"'*each) - each) | ((x ^ '\\'*each) - each) | (x - ' '*each) | x) & (0x80 * each); marks != 0 {
 			return at + bits.TrailingZeros64(marks)/8
 		}
@@ -247,43 +255,4 @@ func (s *scanner) unescape(text string) string {
 	out = append(out, text...)
 	s.unescaped = out
 	return memory.String(s.arena.Copy(out))
-}
-
-// fill reads a value into a member.
-func (s *scanner) fill(text string, at int, m *member, record unsafe.Pointer, depth int) int {
-	switch c := byteAt(text, at); {
-	case c == '"' && m.Kind == fields.String:
-		end, plain := skipString(text, at)
-		if plain {
-			*(*string)(m.In(record)) = text[at+1 : end-1]
-		} else if end < giveUp {
-			*(*string)(m.In(record)) = s.unescape(text[at+1 : end-1])
-		}
-		return end
-	case c == '{' && m.Kind == fields.Struct:
-		return s.object(text, at, m, record, depth+1)
-	}
-	if end := s.skip(text, at, depth); end < giveUp && set(m, record, text[at:end]) {
-		return end
-	}
-	return giveUp
-}
-
-func set(m *member, record unsafe.Pointer, value string) bool {
-	switch m.Kind {
-	case fields.Int, fields.Uint, fields.Float:
-		return value == "null" || m.SetNumber(record, value) == nil
-	case fields.String, fields.Struct:
-		return value == "null"
-	case fields.Bool:
-		if value == "true" || value == "false" {
-			*(*bool)(m.In(record)) = value == "true"
-			return true
-		}
-		return value == "null"
-	case fields.Time:
-		return (*time.Time)(m.In(record)).UnmarshalJSON(memory.Bytes(value)) == nil
-	default:
-		return json.Unmarshal(memory.Bytes(value), m.Addr(record)) == nil
-	}
 }
