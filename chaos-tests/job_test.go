@@ -2,6 +2,7 @@ package chaostests
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
@@ -101,6 +102,18 @@ func (j *job) info() client.JobInfo {
 		return err
 	})
 	return j.lastSeen
+}
+
+// lookOnceMore brings lastSeen up to date for a failure's report, if the mesh still answers.
+func (j *job) lookOnceMore() {
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
+	defer cancel()
+	j.ctx = ctx
+	if jobs, _ := j.listed(); len(jobs) > 0 {
+		if info, err := j.client.Job(ctx, jobs[0].ID); err == nil {
+			j.lastSeen = info
+		}
+	}
 }
 
 func (j *job) history() string {

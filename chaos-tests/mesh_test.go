@@ -24,8 +24,8 @@ import (
 
 const (
 	// patience bounds one wait, and lifetime a whole scenario. Beyond them it hangs.
-	patience = time.Minute
-	lifetime = 4 * time.Minute
+	patience = 2 * time.Minute
+	lifetime = 6 * time.Minute
 
 	inputPath = "/in"
 	// plantedSecret is in every node's environment.
@@ -105,6 +105,11 @@ func (m *mesh) environment(name, without string) []string {
 
 func (m *mesh) shutDown(seed uint64) {
 	m.checkNoCrash()
+	if m.t.Failed() {
+		for _, j := range m.jobs {
+			j.lookOnceMore()
+		}
+	}
 	if err := m.Close(); err != nil {
 		m.t.Error(err)
 	}

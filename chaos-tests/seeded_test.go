@@ -59,7 +59,7 @@ func drawRun(seed uint64, random *rand.Rand) (setup, work) {
 	}
 	w := work{
 		kind: choose(random, slices.Sorted(maps.Keys(stagesOf))...), maps: choose(random, 2, 7, 20, 50), reducers: choose(random, -1, 1, 3, 8),
-		flags: []string{"--memory", choose(random, "32MiB", "512MiB"), "-p", "pace=" + choose(random, "0s", "100us")},
+		flags: []string{"--memory", choose(random, "32MiB", "512MiB"), "-p", "pace=" + choose(random, "0s", "500us")},
 	}
 	if w.kind == "group" {
 		w.flags = append(w.flags, "-p", "padding="+choose(random, "0", "16000"))
@@ -79,6 +79,7 @@ func seededRun(t *testing.T, seed uint64, total *tally) {
 	w.gates = gates[:1]
 	j := m.run(w)
 	var blows []chaos.Blow
+	mended := 0
 	for i, f := range faults {
 		j.awaitHolder("the job to reach its next gate", func(h holder) bool { return h.stage == gates[i].stage && h.number >= gates[i].from })
 		j.hold(gates[i+1 : min(i+2, len(gates))]...)
@@ -86,9 +87,15 @@ func seededRun(t *testing.T, seed uint64, total *tally) {
 		blow, err := f.Deal(m.ctx, m.Mesh, m.client)
 		check(t, err)
 		t.Logf("%s: %s %s (leader: %t) for %v", blow.At.Format("15:04:05.000"), f.Name, blow.Node.Name, blow.Led, f.Lasts)
-		check(t, blow.Mend(m.ctx, nil))
-		if blows = append(blows, blow); i+1 < len(faults) {
+		blows = append(blows, blow)
+		if last := i+1 == len(faults); !last {
 			j.strikes = append(j.strikes, blow.At)
+			if mended == i && m.outlasts(f, faults[i+1]) {
+				continue
+			}
+		}
+		for ; mended <= i; mended++ {
+			check(t, blows[mended].Mend(m.ctx, nil))
 		}
 	}
 	info := j.succeeds()
@@ -100,6 +107,11 @@ func seededRun(t *testing.T, seed uint64, total *tally) {
 			total.struck[blow.Name]++
 		}
 	}
+}
+
+// outlasts reports whether the mesh can work on under two faults at once.
+func (m *mesh) outlasts(first, second chaos.Fault) bool {
+	return len(m.Nodes()) >= 5 && second.Name != "wipe" && !slices.Contains([]string{"wipe", "kill-all", "freeze-all", "packet-loss"}, first.Name)
 }
 
 func drawGates(random *rand.Rand, stages, count int) (gates []gate) {

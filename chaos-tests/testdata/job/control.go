@@ -14,6 +14,8 @@ import (
 	"github.com/mrmesh/mrnode/mr"
 )
 
+const recordsPerSleep = 20
+
 // alive is locked for as long as this process, or any that it starts, lives.
 var alive *os.File
 
@@ -52,7 +54,10 @@ func (c *control) pass(stage, number int) error {
 			return err
 		}
 	}
-	time.Sleep(c.pace)
+	// A busy machine is slow to wake a worker, so it sleeps seldom.
+	if number%recordsPerSleep == 0 {
+		time.Sleep(recordsPerSleep * c.pace)
+	}
 	if !c.gated(stage, number) {
 		return nil
 	}
