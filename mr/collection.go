@@ -3,29 +3,19 @@ package mr
 import (
 	"iter"
 	"reflect"
-	"slices"
-	"strings"
 
 	"github.com/mrmesh/mrnode/internal/engine/flow"
 	"github.com/mrmesh/mrnode/internal/plan"
 )
 
-// Collection stands for the records that a step will produce. Each must be used
-// by exactly one later step.
+// Collection stands for the records that a step will produce. It must feed at
+// least one later step. If it feeds several, all see the same records.
 type Collection[K, V any] struct {
 	job  *Job
 	step *step
-
-	// The stage so far.
-	source flow.Source[K, V]
-	inputs []int
-	files  *reading // nil if it reads a shuffle
-	labels []string
-
-	// sorted asks for the next shuffle to be by range.
-	sorted bool
-	// sortFold, straight after a fold, turns the fold's own shuffle into one by range.
-	sortFold func()
+	// open adds the stages that lie behind the records. It is called once for each
+	// use, after the plan function has returned and all uses are known.
+	open func() stream[K, V]
 }
 
 // None is the type of a key or value that is not there. It takes no space, and
@@ -44,7 +34,7 @@ type Reducer[K, V, K2, V2 any] func(K, Values[V], Out[K2, V2]) error
 type Out[K, V any] struct{ emit func(K, V) }
 
 // Emit produces a record. A []byte may be reused once Emit returns, unless a
-// Map that follows in the same stage keeps it.
+// step that follows in the same task keeps it.
 func (o Out[K, V]) Emit(key K, value V) { o.emit(key, value) }
 
 // Values are one key's values. They need not fit in memory.
@@ -53,9 +43,9 @@ type Values[V any] struct {
 	number int64
 }
 
-// All yields the values: in input order in a job's first shuffle, and in no
-// stated order after that. It can be ranged over once, during the reducer's
-// call; a second time fails the job.
+// All yields the values: in order after [Collection.SortValues], and otherwise in
+// input order in a job's first shuffle and in no stated order after that. It can
+// be ranged over once, during the reducer's call; a second time fails the job.
 func (v Values[V]) All() iter.Seq[V] {
 	return func(yield func(V) bool) {
 		v.group.Claim(v.number)
@@ -72,22 +62,33 @@ func (v Values[V]) All() iter.Seq[V] {
 // before it, and keeps the records' order.
 func Map[K, V, K2, V2 any](in Collection[K, V], mapper Mapper[K, V, K2, V2]) Collection[K2, V2] {
 	s := in.job.newStep("map", typesOf[K2, V2]())
-	in = in.consume(s).settle()
-	source := func(a *flow.Attempt, next flow.Consumer[K2, V2]) {
+	open, skips := in.use(s), in.job.config.SkipBad > 0
+	return derive(s, func() stream[K2, V2] {
+		return extend(open().settle(s), func(b branch[K, V]) branch[K2, V2] {
+			if skips && !b.guarded {
+				b.source = flow.Guard(b.source, &s.job.counters)
+			}
+			return branch[K2, V2]{head: b.with(s), source: mapped(b.source, &s.Step, mapper), guarded: skips}
+		})
+	})
+}
+
+//go:noinline
+func mapped[K, V, K2, V2 any](source flow.Source[K, V], step *flow.Step, mapper Mapper[K, V, K2, V2]) flow.Source[K2, V2] {
+	return func(a *flow.Attempt, next flow.Consumer[K2, V2]) {
 		out := Out[K2, V2]{next.Emit}
-		in.source(a, flow.Consumer[K, V]{Emit: func(key K, value V) {
+		source(a, flow.Consumer[K, V]{Emit: func(key K, value V) {
 			if a.Failed() {
 				return
 			}
 			caller := a.Step
-			a.Step = &s.Step
+			a.Step = step
 			if err := mapper(key, value, out); err != nil {
-				a.Fail(&s.Step, err)
+				a.Fail(step, err)
 			}
 			a.Step = caller
 		}})
 	}
-	return Collection[K2, V2]{job: in.job, step: s, source: source, inputs: in.inputs, files: in.files, labels: in.labelsWith(s)}
 }
 
 // Reduce shuffles the records, and calls reducer once for each key. Each task
@@ -95,99 +96,74 @@ func Map[K, V, K2, V2 any](in Collection[K, V], mapper Mapper[K, V, K2, V2]) Col
 // shuffles far less.
 func Reduce[K, V, K2, V2 any](in Collection[K, V], reducer Reducer[K, V, K2, V2]) Collection[K2, V2] {
 	s := in.job.newStep("reduce", typesOf[K2, V2]())
-	link, inputs := in.consume(s).shuffle(s, nil)
-	source := func(a *flow.Attempt, next flow.Consumer[K2, V2]) {
+	open := in.use(s)
+	return derive(s, func() stream[K2, V2] {
+		link, reader := open().group(s, plan.BySize)
+		return streamOf(reader, reduced(link, &s.Step, reducer))
+	})
+}
+
+//go:noinline
+func reduced[K, V, K2, V2 any](link *flow.Shuffle[K, V], step *flow.Step, reducer Reducer[K, V, K2, V2]) flow.Source[K2, V2] {
+	return func(a *flow.Attempt, next flow.Consumer[K2, V2]) {
 		out := Out[K2, V2]{next.Emit}
-		link.Groups(a, false, func(key K, group *flow.Group[V]) {
-			a.Step = &s.Step
+		link.Groups(a, func(key K, group *flow.Group[V]) {
+			a.Step = step
 			if err := reducer(key, Values[V]{group, group.Number()}, out); err != nil {
-				a.Fail(&s.Step, err)
+				a.Stop(step, err)
 			}
 			a.Step = nil
 		})
 	}
-	return Collection[K2, V2]{job: in.job, step: s, source: source, inputs: inputs, labels: []string{s.Label}}
 }
 
-// Fold leaves one record for each key, by combining its values two at a time,
-// before and after a shuffle. They come in any order and grouping, so fold must
-// be associative and commutative, as [Sum], [Min] and [Max] are.
-func (c Collection[K, V]) Fold(fold func(a, b V) V) Collection[K, V] {
-	s := c.job.newStep("fold", "")
-	if fold == nil {
-		c.job.failf("%s: its function is nil", s.Label)
+// Union returns the records of all the collections. It costs nothing before a
+// [Map], or before a shuffle that is not [Collection.Sorted].
+func Union[K, V any](first Collection[K, V], others ...Collection[K, V]) Collection[K, V] {
+	s := first.job.newStep("union", "")
+	opens := []func() stream[K, V]{first.use(s)}
+	for _, other := range others {
+		opens = append(opens, other.use(s))
 	}
-	link, inputs := c.consume(s).shuffle(s, fold)
-	producer := c.job.stages[inputs[0]]
-	return Collection[K, V]{
-		job: c.job, step: s, source: link.Read, inputs: inputs, labels: []string{s.Label},
-		sortFold: func() { link.Ranged, producer.Sink = true, plan.ToRange },
-	}
-}
-
-// Sorted puts the records in key order across all tasks, so that the parts of
-// the output are sorted end to end. Before [Reduce] or [Collection.Fold], or
-// after Fold, it shares their shuffle. The steps that feed the shuffle first run
-// on a sample of their input, to divide the keys evenly.
-func (c Collection[K, V]) Sorted() Collection[K, V] {
-	s := c.job.newStep("sort", "")
-	c = c.consume(s)
-	if c.step = s; c.sortFold != nil {
-		c.sortFold()
-	} else {
-		c.sorted = true
-	}
-	return c
+	return derive(s, func() (all stream[K, V]) {
+		for _, open := range opens {
+			all.branches = append(all.branches, open().settle(s).branches...)
+		}
+		return all
+	})
 }
 
 func typesOf[K, V any]() string { return reflect.TypeFor[func(K, V)]().String() }
 
-func (c Collection[K, V]) labelsWith(s *step) []string { return append(slices.Clip(c.labels), s.Label) }
-
-func (c Collection[K, V]) consume(by *step) Collection[K, V] {
-	if first := c.step.consumer; first != nil {
-		c.job.failf("the result of %s is used twice, by %s and by %s; a collection can feed only one step",
-			c.step.Label, first.Label, by.Label)
-	}
-	c.step.consumer = by
-	return c
+// derive returns the result of a step. If that has several uses, it is built
+// once and stored, unless it can simply be read again.
+func derive[K, V any](s *step, build func() stream[K, V]) Collection[K, V] {
+	var shared *stream[K, V]
+	return Collection[K, V]{job: s.job, step: s, open: func() stream[K, V] {
+		if s.uses < 2 || s.rereads {
+			return build()
+		}
+		if shared == nil {
+			shared = new(build().fork(s))
+		}
+		return *shared
+	}}
 }
 
-// settle gives a Sorted that found no shuffle to share one of its own.
-func (c Collection[K, V]) settle() Collection[K, V] {
-	if !c.sorted {
-		return c
+func (c Collection[K, V]) use(by *step) func() stream[K, V] {
+	if c.job != by.job {
+		by.job.failf("%s: one of its collections is a zero value", by.Label)
 	}
-	link, inputs := c.shuffle(c.step, nil)
-	return Collection[K, V]{job: c.job, step: c.step, source: link.Read, inputs: inputs, labels: []string{c.step.Label}}
+	c.step.uses++
+	return c.open
 }
 
-// shuffle ends the stage, and returns what the next one reads.
-func (c Collection[K, V]) shuffle(by *step, fold func(a, b V) V) (link *flow.Shuffle[K, V], inputs []int) {
-	link = &flow.Shuffle[K, V]{Pairs: c.pairs(by), Ranged: c.sorted, Fold: fold, FoldStep: &by.Step}
-	description := plan.Stage{Sink: plan.ToHash, Folds: fold != nil}
-	if c.sorted {
-		description.Sink = plan.ToRange
-	}
-	c.endStage(description, link.Write(c.source))
-	return link, []int{len(c.job.stages) - 1}
-}
+func (c Collection[K, V]) pairs(by *step) flow.Pairs[K, V] { return pairsFor[K, V](by) }
 
-func (c Collection[K, V]) endStage(description plan.Stage, run flow.Stage) {
-	description.Inputs, description.Label = c.inputs, strings.Join(c.labels, ", ")
-	if c.files != nil {
-		description.Files, description.Surveyed = c.files.input, len(c.inputs) > 0
-	}
-	if description.Label == "" {
-		description.Label = "lines"
-	}
-	c.job.stages = append(c.job.stages, &stage{description, run})
-}
-
-func (c Collection[K, V]) pairs(by *step) flow.Pairs[K, V] {
+func pairsFor[K, V any](by *step) flow.Pairs[K, V] {
 	pairs, err := flow.PairsOf[K, V]()
 	if err != nil {
-		c.job.failf("%s: %w", by.Label, err)
+		by.job.failf("%s: %w", by.Label, err)
 	}
 	return pairs
 }

@@ -13,18 +13,12 @@ type input struct {
 	reader *step
 }
 
-// reading says which files a stage reads.
-type reading struct{ input int }
-
 // fromFiles returns the records that source reads from an input. If survey is
 // not nil, it first goes over the same files.
 func fromFiles[K, V any](job *Job, s *step, input plan.Input, survey flow.Stage, source flow.Source[K, V]) Collection[K, V] {
-	c := Collection[K, V]{job: job, step: s, source: source, files: &reading{job.addInput(s, input)}}
-	if survey != nil {
-		c.inputs = []int{len(job.stages)}
-		job.stages = append(job.stages, &stage{plan.Stage{Label: s.Label, Files: c.files.input, Sink: plan.ToSurvey}, survey})
-	}
-	return c
+	h := head{reader: s, files: job.addInput(s, input), survey: survey}
+	s.rereads = true
+	return derive(s, func() stream[K, V] { return streamOf(h, source) })
 }
 
 // addInput returns the input's index in the plan.
@@ -45,7 +39,10 @@ func (c Collection[K, V]) save(s *step, output, suffix string, write func(flow.S
 	if first := c.job.outputs[output]; first != nil {
 		c.job.failf("%s: its output is taken by %s; give each its own name", s.Label, first.Label)
 	}
-	c.job.outputs[output], s.saves = s, true
-	c = c.consume(s).settle()
-	c.endStage(plan.Stage{Sink: plan.ToOutput, Output: output, Suffix: suffix}, write(c.source))
+	c.job.outputs[output], s.final = s, true
+	open := c.use(s)
+	c.job.saves = append(c.job.saves, func() {
+		b := open().settle(s).single(s)
+		b.end(s, plan.Stage{Sink: plan.ToOutput, Output: output, Suffix: suffix}, write(b.records()))
+	})
 }

@@ -2,6 +2,7 @@ package mr
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -31,6 +32,7 @@ type harness struct {
 	dir      string
 	counters map[string]int64
 	digests  []uint64
+	skipped  []string
 }
 
 func newHarness(tb testing.TB, files ...string) *harness {
@@ -60,21 +62,18 @@ func (h *harness) run(define func(*Job)) (parts []string, err error) {
 		return nil, err
 	}
 	h.dir, h.counters, h.digests = h.t.TempDir(), make(map[string]int64), nil
-	var sources []plan.Source
-	var sent int64
+	h.skipped = nil
+	written := make([]stageOutput, len(h.plan.Stages))
 	for number, stage := range h.plan.Stages {
-		tasks := h.mapTasks(stage)
-		if !stage.ReadsFiles() {
-			tasks = h.reduceTasks(sources)
-		}
+		tasks, unread := h.tasks(stage, written)
 		layout, err := h.layout(number, tasks)
 		if err != nil {
 			return nil, err
 		}
-		unread := sent
-		sources, parts, sent = nil, nil, 0
+		out := &written[number]
+		out.layout = layout
 		for i, task := range tasks {
-			task.Stage, task.Index, task.Layout = number, i, layout
+			task.Stage, task.Index, task.Tasks, task.Layout = number, i, len(tasks), layout
 			result, env, err := h.attempt(&task)
 			if err != nil {
 				return nil, err
@@ -82,16 +81,42 @@ func (h *harness) run(define func(*Job)) (parts []string, err error) {
 			for name, n := range result.Counters {
 				h.counters[name] += n
 			}
-			unread, sent = unread-result.Received, sent+result.Sent
-			h.digests = append(h.digests, result.Digest)
-			parts = append(parts, fmt.Sprint(env.Output))
-			sources = append(sources, plan.Source{Path: env.ShufflePath, Stage: number, Task: i, Digest: result.Digest})
+			unread, out.sent = unread-result.Received, out.sent+result.Sent
+			h.digests, h.skipped = append(h.digests, result.Digest), append(h.skipped, result.Skipped...)
+			out.sources = append(out.sources, plan.Source{Path: env.ShufflePath, Stage: number, Task: i, Digest: result.Digest})
+			if stage.Sink == plan.ToOutput {
+				parts = append(parts, fmt.Sprint(env.Output))
+			}
 		}
 		if unread != 0 {
 			h.t.Fatalf("stage %d received %d records fewer than were sent", number, unread)
 		}
 	}
 	return parts, nil
+}
+
+type stageOutput struct {
+	layout  plan.Layout
+	sources []plan.Source
+	sent    int64
+}
+
+// tasks returns a stage's tasks, and how many records were sent to them.
+func (h *harness) tasks(stage plan.Stage, written []stageOutput) (tasks []plan.Task, sent int64) {
+	if stage.ReadsFiles() {
+		return h.mapTasks(stage), 0
+	}
+	var sources []plan.Source
+	for _, input := range stage.Inputs {
+		sources, sent = append(sources, written[input].sources...), sent+written[input].sent
+	}
+	if h.plan.Stages[stage.Inputs[0]].Sink != plan.ToForward {
+		return h.reduceTasks(sources, written[stage.Inputs[0]].layout), sent
+	}
+	for _, source := range sources {
+		tasks = append(tasks, plan.Task{Sources: []plan.Source{source}, Buckets: plan.Range{To: 1}})
+	}
+	return tasks, sent
 }
 
 func (h *harness) mustRun(define func(*Job)) []string {
@@ -125,7 +150,7 @@ func (h *harness) mapTasks(stage plan.Stage) []plan.Task {
 	tasks, splits := make([]plan.Task, h.maps), h.splits()
 	for i, split := range splits {
 		task := &tasks[i*h.maps/len(splits)]
-		if stage.Sink != plan.ToOutput && h.random.IntN(4) == 0 {
+		if stage.Sink != plan.ToOutput && stage.Sink != plan.ToForward && h.random.IntN(4) == 0 {
 			task = &tasks[h.random.IntN(h.maps)]
 		}
 		task.Splits = append(task.Splits, split)
@@ -133,11 +158,11 @@ func (h *harness) mapTasks(stage plan.Stage) []plan.Task {
 	return tasks
 }
 
-func (h *harness) reduceTasks(sources []plan.Source) []plan.Task {
-	tasks := make([]plan.Task, h.reducers)
+func (h *harness) reduceTasks(sources []plan.Source, layout plan.Layout) []plan.Task {
+	tasks := make([]plan.Task, cmp.Or(layout.Parts, h.reducers))
 	for i := range tasks {
 		task := &tasks[i]
-		task.Buckets = plan.Range{From: i * h.buckets / h.reducers, To: (i + 1) * h.buckets / h.reducers}
+		task.Buckets = plan.Range{From: i * layout.Buckets / len(tasks), To: (i + 1) * layout.Buckets / len(tasks)}
 		task.Sources = slices.Clone(sources)
 		h.random.Shuffle(len(sources), func(a, b int) { task.Sources[a], task.Sources[b] = task.Sources[b], task.Sources[a] })
 		if h.slices {
@@ -167,7 +192,15 @@ func (h *harness) fetch(task *plan.Task) {
 
 func (h *harness) layout(stage int, tasks []plan.Task) (plan.Layout, error) {
 	layout := plan.Layout{Buckets: h.buckets, Compress: h.compress}
-	if h.plan.Stages[stage].Sink != plan.ToRange {
+	described := h.plan.Stages[stage]
+	switch {
+	case described.Sink == plan.ToForward:
+		layout.Buckets = 1
+	case described.Reducers > 0 || described.Partition != plan.BySize:
+		layout.Parts = cmp.Or(described.Reducers, map[plan.Partition]int{plan.Single: 1}[described.Partition], h.reducers)
+		layout.Buckets = (h.buckets + layout.Parts - 1) / layout.Parts * layout.Parts
+	}
+	if described.Sink != plan.ToRange {
 		return layout, nil
 	}
 	sample := tasks[0]
@@ -182,6 +215,7 @@ func (h *harness) layout(stage int, tasks []plan.Task) (plan.Layout, error) {
 
 func (h *harness) attempt(task *plan.Task) (plan.Result, engine.Env, error) {
 	task.Config, task.Fingerprint, task.Memory = h.config, h.plan.Fingerprint, h.memory
+	task.SplitCount = len(h.splits())
 	env := engine.Env{
 		Output:      new(bytes.Buffer),
 		ShufflePath: filepath.Join(h.dir, fmt.Sprint("shuffle-", task.Stage, "-", task.Index)),

@@ -4,4 +4,5 @@ package mr
 // package. The file of the same name in package flow says why.
 var _ = func(c Collection[string, int]) {
 	Reduce[string, int, string, int](Map[string, int, string, int](c, nil).Fold(nil), nil).Save()
+	LeftJoin(MapAll[string, int, string, int](c.Combine(nil), nil), ReduceAll[string, int, string, int](c, nil))
 }

@@ -18,21 +18,36 @@ import (
 type Job struct {
 	config   plan.Config
 	params   []string // the names that were asked for
-	counters map[string]*int64
+	counters counters
 
 	steps   []*step
 	stages  []*stage
 	inputs  []input
 	outputs map[string]*step
-	planned bool // the plan function has returned
+	saves   []func() // each adds the stages behind an output
+	planned bool     // the plan function has returned
+
+	attempt *flow.Attempt
+	sides   map[int]any // loaded side inputs, by their steps' numbers
 }
 
 // step is one call that made or consumed a collection.
 type step struct {
 	flow.Step
-	types    string
-	consumer *step
-	saves    bool
+	job    *Job
+	number int
+	types  string
+	uses   int
+	// final says that the step has no collection for another to use.
+	final bool
+	// rereads says that reading its files again is better than storing its records.
+	rereads bool
+}
+
+func (s *step) require(holds bool, otherwise string) {
+	if !holds {
+		s.job.failf("%s: %s", s.Label, otherwise)
+	}
 }
 
 type stage struct {
@@ -66,13 +81,13 @@ func (j *Job) mustBePlanning(what string) {
 // newStep must be called directly by the function that the user called.
 func (j *Job) newStep(kind, types string) *step {
 	_, file, line, _ := runtime.Caller(2)
-	s := &step{types: types}
+	s := &step{job: j, types: types}
 	s.Label = fmt.Sprintf("%s at %s:%d", kind, path.Base(file), line)
 	if j == nil {
 		panic(flow.Abort{Err: fmt.Errorf("%s: its collection is a zero value", s.Label)})
 	}
 	j.mustBePlanning(s.Label)
-	j.steps = append(j.steps, s)
+	s.number, j.steps = len(j.steps), append(j.steps, s)
 	return s
 }
 
@@ -89,10 +104,17 @@ func (j *Job) finish() {
 	if len(j.outputs) == 0 {
 		j.failf("the job saves nothing; call Save on its last collection")
 	}
-	if i := slices.IndexFunc(j.steps, func(s *step) bool { return s.consumer == nil && !s.saves }); i >= 0 {
+	if i := slices.IndexFunc(j.steps, func(s *step) bool { return s.uses == 0 && !s.final }); i >= 0 {
 		j.failf("the result of %s is never used", j.steps[i].Label)
 	}
-	if len(j.stages) > plan.MaxStages {
-		j.failf("the job has %d stages, and the limit is %d", len(j.stages), plan.MaxStages)
+	for _, save := range j.saves {
+		save()
 	}
+}
+
+func (j *Job) addStage(description plan.Stage, run flow.Stage) {
+	if len(j.stages) == plan.MaxStages {
+		j.failf("the job has more stages than the limit of %d", plan.MaxStages)
+	}
+	j.stages = append(j.stages, &stage{description, run})
 }

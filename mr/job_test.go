@@ -50,11 +50,33 @@ func TestDescribeRefusesBadPlans(t *testing.T) {
 	type nested struct{ Tags map[string]int }
 	save := func(job *Job) { job.Lines().Save() }
 	for pattern, define := range map[string]func(*Job){
-		`saves nothing`:                         func(job *Job) { job.Lines() },
-		`one output`:                            func(job *Job) { save(job); save(job) },
-		`lines at job_test.go:\d+ is never`:     func(job *Job) { job.Lines(); save(job) },
-		`used twice, by fold at .* and by save`: func(job *Job) { c := readRows(job); c.Fold(Sum); c.Save() },
-		`zero value`:                            func(*Job) { Collection[int, int]{}.Save() },
+		`saves nothing`:                             func(job *Job) { job.Lines() },
+		`its output is taken`:                       func(job *Job) { save(job); save(job) },
+		`lines at job_test.go:\d+ is never`:         func(job *Job) { job.Lines(); save(job) },
+		`combine at .* must be followed by Reduce`:  func(job *Job) { readRows(job).Combine(sumSerials).Save() },
+		`cannot share a shuffle with Sorted`:        func(job *Job) { readRows(job).Sorted().PartitionBy(bySerial).Save() },
+		`reducers at .* between 1 and 65536, not 0`: func(job *Job) { readRows(job).Reducers(0).Save() },
+		`maps at .* before any shuffle`:             func(job *Job) { readRows(job).Fold(Sum).Maps(2).Save() },
+		`union at .* zero value`:                    func(job *Job) { Union(readRows(job), Collection[string, int]{}) },
+		`Job.Task belongs in a running step`:        func(job *Job) { job.Task() },
+		`close at .* also used without it`: func(job *Job) {
+			c := readRows(job)
+			Union(c, c.Close(nil)).Save()
+		},
+		`the only tag is mr:"desc", not mr:"down"`: func(job *Job) {
+			type tagged struct {
+				N int `mr:"down"`
+			}
+			Map(job.Lines(), func(int64, string, Out[tagged, None]) error { return nil }).Save()
+		},
+		`more stages than the limit of 1000`: func(job *Job) {
+			c := readRows(job)
+			for range plan.MaxStages {
+				c = c.Fold(Sum)
+			}
+			c.Save()
+		},
+		`zero value`: func(*Job) { Collection[int, int]{}.Save() },
 		`value type mr.nested .* field Tags: map\[string\]int`: func(job *Job) {
 			Map(job.Lines(), func(int64, string, Out[int, nested]) error { return nil }).Save()
 		},

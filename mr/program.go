@@ -16,6 +16,10 @@ type program struct {
 	name   string
 	define func(*Job)
 	runner flow.Runner
+
+	// sides has the side inputs that were loaded for the job with this ID.
+	sidesOf string
+	sides   map[int]any
 }
 
 func newProgram(name string, define func(*Job)) engine.Program {
@@ -23,7 +27,7 @@ func newProgram(name string, define func(*Job)) engine.Program {
 }
 
 func (p *program) plan(config plan.Config) (*Job, error) {
-	job := &Job{config: config, counters: make(map[string]*int64), outputs: make(map[string]*step)}
+	job := &Job{config: config, counters: counters{byName: make(map[string]*int64)}, outputs: make(map[string]*step)}
 	return job, flow.Catch(func() {
 		p.define(job)
 		job.finish()
@@ -55,19 +59,27 @@ func (p *program) Run(task *plan.Task, env engine.Env) (plan.Result, error) {
 			"they may depend only on parameters and job.Now")
 	}
 	// The plan function runs in every attempt, so what it counted would multiply.
-	for _, n := range job.counters {
-		*n = 0
+	for _, c := range job.counters.all {
+		c.n = 0
+	}
+	if p.sides == nil || p.sidesOf != task.Job {
+		p.sidesOf, p.sides = task.Job, make(map[int]any)
 	}
 	s := job.stages[task.Stage]
-	result, err := p.runner.Run(s.run, s.ReadsFiles(), task, env)
+	result, err := p.runner.Run(func(a *flow.Attempt) {
+		job.attempt, job.sides = a, p.sides
+		s.run(a)
+	}, s.ReadsFiles(), task, env)
 	if err != nil {
 		return plan.Result{}, err
 	}
 	if task.SampleBytes > 0 {
 		return plan.Result{Bounds: result.Bounds}, nil
 	}
-	for name, n := range job.counters {
-		result.Counters[name] = *n
+	for _, c := range job.counters.all {
+		if c.n != 0 || !c.late { // a skipped record may have made it
+			result.Counters[c.name] = c.n
+		}
 	}
 	return result, nil
 }
@@ -78,6 +90,9 @@ func (j *Job) fingerprint() uint64 {
 	var text []byte
 	for _, s := range j.steps {
 		text = fmt.Appendln(text, s.Label, s.types)
+	}
+	for _, s := range j.stages {
+		text = fmt.Appendln(text, s.Stage)
 	}
 	return xxh3.Hash(text)
 }

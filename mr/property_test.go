@@ -323,6 +323,11 @@ func TestRecordsAllocateNothing(t *testing.T) {
 	for name, define := range map[string]func(*Job){
 		"fold": func(job *Job) { readRows(job).Fold(Max).Save() },
 		"sort": func(job *Job) { Map(job.Lines(), byFirstWord).Sorted().Save() },
+		"join": func(job *Job) { LeftJoin(readRows(job), readRows(job).Fold(Max)).Save() },
+		"fork, combine and sort of values": func(job *Job) {
+			rows := readRows(job)
+			Reduce(Union(rows, rows).SortValues().PartitionBy(bySerial).Combine(sumSerials), sumSerials).Save()
+		},
 		"reduce": func(job *Job) {
 			Reduce(Map(job.Lines(), byFirstWord), func(key composite, values Values[placed], out Out[composite, int64]) error {
 				for v := range values.All() {

@@ -37,6 +37,9 @@ type Env struct {
 	Side map[string][]SideFile
 	// SetStatus shows a text beside the running attempt. It is cheap.
 	SetStatus func(string)
+	// CheckFolds, for tests, sends every value through the shuffle, and fails if
+	// a fold or combiner depends on how they are ordered or grouped.
+	CheckFolds bool
 }
 
 // SideFile is a file that lies whole on this machine for as long as the job runs.

@@ -29,6 +29,8 @@ type field struct {
 	offset uintptr
 	size   uint8
 	kind   kind
+	// As a key, an open field is the last, and a string that needs no terminator.
+	open, descending bool
 }
 
 // Codec converts values of type T. It is not safe for concurrent use.
@@ -49,18 +51,22 @@ type layout struct {
 // For returns the codec of T, or says why T has none.
 func For[T any]() (*Codec[T], error) {
 	c, t := new(Codec[T]), reflect.TypeFor[T]()
-	if err := c.add(t, 0); err != nil {
+	if err := c.add(t, 0, false); err != nil {
 		return nil, fmt.Errorf("type %s is not supported: %w", t, err)
 	}
-	c.plain = len(c.fields) == 1 && c.aliases && c.fields[0].offset == 0
+	if len(c.fields) > 0 {
+		last := &c.fields[len(c.fields)-1]
+		last.open = (last.kind == kindString || last.kind == kindBytes) && !last.descending
+		c.plain = len(c.fields) == 1 && last.open && last.offset == 0
+	}
 	c.loneInt = len(c.fields) == 1 && c.fields[0] == field{size: 8, kind: kindInt}
 	return c, nil
 }
 
-func (l *layout) add(t reflect.Type, offset uintptr) error {
+func (l *layout) add(t reflect.Type, offset uintptr, descending bool) error {
 	k, ok := kindOf(t)
 	if ok {
-		l.fields = append(l.fields, field{offset: offset, size: uint8(t.Size()), kind: k})
+		l.fields = append(l.fields, field{offset: offset, size: uint8(t.Size()), kind: k, descending: descending})
 		l.aliases = l.aliases || k == kindString || k == kindBytes
 		l.pointers = l.pointers || l.aliases || k == kindTime
 		return nil
@@ -70,7 +76,11 @@ func (l *layout) add(t reflect.Type, offset uintptr) error {
 	}
 	for i := range t.NumField() {
 		f := t.Field(i)
-		if err := l.add(f.Type, offset+f.Offset); err != nil {
+		tag := f.Tag.Get("mr")
+		if tag != "" && tag != "desc" {
+			return fmt.Errorf(`field %s: the only tag is mr:"desc", not mr:%q`, f.Name, tag)
+		}
+		if err := l.add(f.Type, offset+f.Offset, descending != (tag == "desc")); err != nil {
 			return fmt.Errorf("field %s: %w", f.Name, err)
 		}
 	}

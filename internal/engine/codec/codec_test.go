@@ -70,6 +70,7 @@ func mustFor[T any](t *testing.T) *Codec[T] {
 
 func TestKeysKeepOrderAndAllFormsReadBack(t *testing.T) {
 	c := mustFor[everything](t)
+	reversed := c.Reversed()
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := drawEverything(t), drawEverything(t)
 		key := bytes.Clone(c.Key(&a))
@@ -78,7 +79,17 @@ func TestKeysKeepOrderAndAllFormsReadBack(t *testing.T) {
 			if got, want := bytes.Compare(key, c.Key(&b)), a.compare(b); got != want {
 				t.Fatalf("%+v against %+v: got %d, want %d", a, b, got, want)
 			}
+			if got, want := bytes.Compare(reversed.AppendKey(nil, &a), reversed.Key(&b)), b.compare(a); got != want {
+				t.Fatalf("%+v against %+v, reversed: got %d, want %d", a, b, got, want)
+			}
 			reflect.ValueOf(&b).Elem().Field(i).Set(reflect.ValueOf(a).Field(i))
+		}
+		for _, closed := range []*Codec[everything]{c.Closed(), reversed} {
+			var back everything
+			followed := append(closed.AppendKey(nil, &a), 0xff, 0)
+			if closed.DecodeKey(&back, followed); a.compare(back) != 0 || closed.KeySize(followed) != len(followed)-2 {
+				t.Fatalf("%+v came back as %+v", a, back)
+			}
 		}
 		var fromKey, fromValue everything
 		c.DecodeKey(&fromKey, key)
@@ -99,7 +110,7 @@ func TestKeyBytesAreFixed(t *testing.T) {
 		T string
 	}
 	got := string(mustFor[key](t).Key(&key{"a\x00", -2, 1, "z"}))
-	if want := "a\x00\xff\x00\x00" + "\x7f\xfe" + "\xbf\x80\x00\x00" + "z"; got != want {
+	if want := "a\x00\xff\x00\x00" + "\x7e\xfe" + "\xbf\x80\x00\x00" + "z"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mrmesh/mrnode/internal/engine"
 	"github.com/mrmesh/mrnode/internal/engine/memory"
+	"github.com/mrmesh/mrnode/internal/engine/partition"
 	"github.com/mrmesh/mrnode/internal/engine/shuffle"
 	"github.com/mrmesh/mrnode/internal/engine/sorter"
 	"github.com/mrmesh/mrnode/internal/plan"
@@ -66,7 +67,7 @@ func (r *Runner) Run(stage Stage, readsFiles bool, task *plan.Task, env engine.E
 		a.Fail(a.Step, err)
 	}
 	if a.err != nil {
-		return plan.Result{}, a.explain()
+		return plan.Result{}, a.explainLast()
 	}
 	return a.result, nil
 }
@@ -86,7 +87,12 @@ type Attempt struct {
 	result plan.Result
 
 	readsFiles bool
-	skipped    int
+
+	skipped     int
+	unskippable bool // the record at hand has had effects that cannot be undone
+	held        heldRecords
+
+	spreader *partition.Spreader // if the sink divides keys
 
 	// setOrder, if the sink keeps input order, is told where a split does not
 	// follow the one before.

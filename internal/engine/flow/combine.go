@@ -1,125 +1,75 @@
 package flow
 
 import (
-	"slices"
+	"encoding/binary"
 
+	"github.com/mrmesh/mrnode/internal/engine/memory"
 	"github.com/mrmesh/mrnode/internal/engine/record"
-	"github.com/mrmesh/mrnode/internal/engine/table"
+	"github.com/mrmesh/mrnode/internal/engine/sorter"
 )
 
-// The seeds of the tables on the two sides of a shuffle.
-const (
-	writerSeed = 0xa0761d6478bd642f
-	readerSeed = 0xe7037ed1a0b428db
-)
+// maxCombineBatch keeps a batch near the cache. A larger one would combine a
+// little more, and sort slower.
+const maxCombineBatch = 32 << 20
 
-// combiner folds values in a table, and passes on what leaves it encoded.
+// combiner sorts batches of records, and passes each key's through Combine.
 type combiner[K, V any] struct {
 	shuffle *Shuffle[K, V]
 	attempt *Attempt
-	table   *table.Table[V]
+	next    addFunc
 
-	// Values with pointers hold memory on the Go heap. As one string pins a
-	// chunk of others, all that passed since the last flush are counted.
-	held, maxHeld int
-
-	segment []byte // encoded records that wait to be added
+	load        loader
+	sorted      *sorter.Sorter
+	used, limit int
 }
 
-func (s *Shuffle[K, V]) newCombiner(a *Attempt, area []byte, seed uint64, add addFunc) *combiner[K, V] {
-	c := &combiner[K, V]{shuffle: s, attempt: a}
-	config := table.Config[V]{Area: area, Seed: seed, Fold: s.Fold, Drain: func(key []byte, value V) {
-		if a.err == nil {
-			a.check(add(key, s.values.Value(&value)))
-		}
-	}}
-	if s.values.HasPointers() {
-		c.maxHeld = max(len(area)/8, 1)
-		config.OnHeap = c.maxHeld
-		config.Fold = func(x, y V) V {
-			folded := s.Fold(x, y)
-			c.held += s.values.HeapSize(&folded)
-			return folded
-		}
-	}
-	c.table = table.New(config)
+func (s *Shuffle[K, V]) newCombiner(a *Attempt, area []byte, next addFunc) *combiner[K, V] {
+	front, rest := memory.Cut(area, s.grouperSize(len(area)))
+	c := &combiner[K, V]{shuffle: s, attempt: a, next: next, sorted: a.newSorter(rest), limit: min(len(rest)*7/8, maxCombineBatch)}
+	c.load = newLoader(front, c.sorted)
 	return c
 }
 
-// emitter returns a function that adds a record and counts it.
-//
-//go:noinline
-func (c *combiner[K, V]) emitter(records *int64) func(K, V) {
-	keys, t := c.shuffle.keys, c.table
-	if c.maxHeld > 0 {
-		return func(key K, value V) {
-			*records++
-			c.addDetached(keys.Key(&key), value)
+func (c *combiner[K, V]) add(key, value []byte) error {
+	size := record.Size(len(key), len(value))
+	room, err := c.load.Room(size, 1)
+	if err != nil {
+		return err
+	}
+	record.Put(room, key, value)
+	if c.used += size + sorter.RecordOverhead; c.used > c.limit {
+		return c.drain()
+	}
+	return nil
+}
+
+func (c *combiner[K, V]) drain() error {
+	s, a := c.shuffle, c.attempt
+	if a.Failed() || !a.check(c.load.Flush()) {
+		return a.err
+	}
+	cursor, err := c.sorted.Sort()
+	if err != nil {
+		return err
+	}
+	group, step, place := s.newGroup(a, false), a.Step, a.place
+	a.Step, a.place = s.CombineStep, func() string { return s.describeStored(group.key) }
+	emit := func(key K, value V) {
+		var part uint16
+		if s.partSize > 0 {
+			part = binary.BigEndian.Uint16(group.key)
+		}
+		if a.err == nil {
+			a.check(c.next(s.encode(part, key, value)))
 		}
 	}
-	if keys.Plain() {
-		return func(key K, value V) {
-			*records++
-			t.Add(keys.PlainKey(&key), value)
+	for group.start(cursor); group.nextKey(); {
+		if err := s.Combine(s.keyOf(group), group, emit); err != nil {
+			a.Stop(s.CombineStep, err)
 		}
 	}
-	return func(key K, value V) {
-		*records++
-		t.Add(keys.Key(&key), value)
-	}
-}
-
-func (c *combiner[K, V]) addDetached(key []byte, value V) {
-	c.shuffle.values.Detach(&value)
-	c.held += c.shuffle.values.HeapSize(&value)
-	c.table.Add(key, value)
-	if c.held > c.maxHeld {
-		c.flush()
-	}
-}
-
-func (c *combiner[K, V]) flush() {
-	if !c.attempt.Failed() {
-		c.table.Flush()
-	}
-	c.held = 0
-}
-
-// Room adds the previous segment's records, and returns room for the next.
-func (c *combiner[K, V]) Room(size, _ int) ([]byte, error) {
-	c.addSegment()
-	c.segment = slices.Grow(c.segment, size)[:size]
-	return c.segment, c.attempt.err
-}
-
-// Flush passes on all records so far.
-func (c *combiner[K, V]) Flush() error {
-	c.addSegment()
-	c.flush()
-	return c.attempt.err
-}
-
-func (c *combiner[K, V]) addSegment() {
-	values, data := c.shuffle.values, c.segment
-	for at := 0; at < len(data); {
-		keyStart, keyEnd := record.Field(data, at)
-		start, end := record.Field(data, keyEnd)
-		var value V
-		values.DecodeValue(&value, data[start:end])
-		if at = end; c.maxHeld > 0 {
-			c.addDetached(data[keyStart:keyEnd], value)
-		} else {
-			c.table.Add(data[keyStart:keyEnd], value)
-		}
-	}
-	c.segment = data[:0]
-}
-
-// blameFold, when deferred, puts a panic in the table down to the fold and its
-// key. The table works in batches, so the record at hand is not the cause.
-func (c *combiner[K, V]) blameFold() {
-	if key, ok := c.table.Folding(); ok && !c.attempt.Failed() {
-		place := c.shuffle.describeKey(key)
-		c.attempt.Step, c.attempt.place = c.shuffle.FoldStep, func() string { return place }
-	}
+	a.check(cursor.Err())
+	c.sorted.Reset()
+	a.Step, a.place, c.used = step, place, 0
+	return a.err
 }

@@ -1,7 +1,9 @@
 package flow
 
 import (
+	"bytes"
 	"errors"
+	"slices"
 
 	"github.com/mrmesh/mrnode/internal/engine/codec"
 	"github.com/mrmesh/mrnode/internal/engine/sorter"
@@ -13,13 +15,19 @@ type Group[V any] struct {
 	attempt *Attempt
 	values  *codec.Codec[V]
 	borrows bool
+	// groupKey, if values are sorted, cuts them off the keys that they end.
+	groupKey func([]byte) []byte
 
 	cursor *sorter.Cursor
+	key    []byte // a copy, since the cursor moves on
 	record []byte // the values of the cursor's record
 	at     int    // where the next one starts
 	unread bool   // the cursor's record has not been taken up
 	ended  bool   // the cursor is past the key's last record
 	more   bool   // the cursor is on a record
+
+	instead  [][]byte // values that replace the cursor's
+	replayed int
 
 	keys   int64 // so far, counting the current one
 	ranged bool
@@ -27,6 +35,30 @@ type Group[V any] struct {
 
 func (g *Group[V]) start(cursor *sorter.Cursor) {
 	g.cursor, g.more, g.ended = cursor, cursor.Next(), true
+}
+
+// sort starts on a sorter's records, and reports whether the attempt goes on.
+func (g *Group[V]) sort(sorted *sorter.Sorter) bool {
+	cursor, err := sorted.Sort()
+	if !g.attempt.check(err) {
+		return false
+	}
+	g.start(cursor)
+	return true
+}
+
+// replace gives a key whose values have all been read these instead.
+func (g *Group[V]) replace(values ...V) {
+	g.instead = slices.Grow(g.instead[:0], len(values))[:len(values)]
+	for i := range values {
+		encoded := g.instead[i][:0]
+		if g.groupKey != nil {
+			g.instead[i] = g.values.AppendKey(encoded, &values[i])
+		} else {
+			g.instead[i] = append(encoded, g.values.Value(&values[i])...)
+		}
+	}
+	g.replayed = 0
 }
 
 // nextKey passes over what is left of the current key.
@@ -41,6 +73,12 @@ func (g *Group[V]) nextKey() bool {
 		return false
 	}
 	g.record, g.at, g.unread, g.ended, g.ranged = nil, 0, true, false, false
+	g.instead, g.replayed = g.instead[:0], 0
+	key := g.cursor.Key
+	if g.groupKey != nil {
+		key = g.groupKey(key)
+	}
+	g.key = append(g.key[:0], key...)
 	g.keys++
 	return true
 }
@@ -50,7 +88,7 @@ func (g *Group[V]) advance() {
 		// Before the reducer can take a cut group for a whole one, and fail on it.
 		g.attempt.check(g.cursor.Err())
 	}
-	g.ended = !g.more || g.cursor.NewKey
+	g.ended = !g.more || g.cursor.NewKey && (g.groupKey == nil || !bytes.HasPrefix(g.cursor.Key, g.key))
 }
 
 // Next returns the key's next value.
@@ -58,7 +96,12 @@ func (g *Group[V]) Next() (value V, ok bool) {
 	if g.at == len(g.record) && !g.nextRecord() {
 		return value, false
 	}
-	g.at += g.values.DecodeValue(&value, g.record[g.at:])
+	if g.groupKey == nil {
+		g.at += g.values.DecodeValue(&value, g.record[g.at:])
+	} else {
+		g.values.DecodeKey(&value, g.record)
+		g.at = len(g.record)
+	}
 	g.attempt.tick()
 	return value, true
 }
@@ -67,10 +110,18 @@ func (g *Group[V]) nextRecord() bool {
 	if !g.unread && !g.ended {
 		g.advance()
 	}
-	if g.ended || g.attempt.Failed() {
+	switch {
+	case g.attempt.Failed() || g.ended && g.replayed == len(g.instead):
 		return false
+	case g.ended:
+		g.record = g.instead[g.replayed]
+		g.replayed++
+	case g.groupKey != nil:
+		g.record = g.cursor.Key[len(g.key):]
+	default:
+		g.record = g.cursor.Value
 	}
-	g.record, g.at, g.unread = g.cursor.Value, 0, false
+	g.at, g.unread = 0, false
 	if !g.borrows {
 		g.record = g.values.Keepable(g.record)
 	}

@@ -30,5 +30,9 @@ func PairsOf[K, V any]() (Pairs[K, V], error) {
 func (p Pairs[K, V]) describeKey(encoded []byte) string {
 	var key K
 	p.keys.DecodeKey(&key, encoded)
-	return "key " + Quote(strings.TrimSuffix(string(p.keys.AppendText(nil, &key)), "\t"))
+	return p.describe(&key)
+}
+
+func (p Pairs[K, V]) describe(key *K) string {
+	return "key " + Quote(strings.TrimSuffix(string(p.keys.AppendText(nil, key)), "\t"))
 }

@@ -21,57 +21,94 @@ type direct struct{ *sorter.Sorter }
 
 func (direct) Flush() error { return nil }
 
-// Groups reads the shuffle, and calls reduce for each key in order. Unless
-// reduce only borrows them, keys and values stay valid for ever.
-func (s *Shuffle[K, V]) Groups(a *Attempt, borrows bool, reduce func(K, *Group[V])) {
-	front := a.take(s.loaderSize(len(a.free)))
-	sorted := a.newSorter(a.take(len(a.free)))
-	defer a.closeSorter(sorted)
-	var load loader = direct{sorted}
-	if s.Fold != nil {
-		c := s.newCombiner(a, front, readerSeed, sorted.Add)
-		defer c.blameFold()
-		load = c
-	} else if !s.values.Empty() {
-		load = sorter.NewGrouper(front, sorted)
+// newLoader returns a loader that joins equal keys, if it has an area for that.
+func newLoader(area []byte, sorted *sorter.Sorter) loader {
+	if len(area) == 0 {
+		return direct{sorted}
 	}
-
-	group := &Group[V]{attempt: a, values: s.values, borrows: borrows}
-	var encodedKey []byte
-	a.place = func() string { return s.describeKey(encodedKey) }
-	a.readShuffle(load, sorted, s.Ranged, func(cursor *sorter.Cursor) {
-		for group.start(cursor); group.nextKey(); {
-			// The cursor moves on while reduce runs.
-			encodedKey = append(encodedKey[:0], cursor.Key...)
-			var key K
-			if borrows {
-				s.keys.DecodeKey(&key, encodedKey)
-			} else {
-				s.keys.DecodeKey(&key, s.keys.Keepable(encodedKey))
-			}
-			reduce(key, group)
-			a.tick()
-		}
-	})
-	a.count(plan.ReduceInputGroups, group.keys)
+	return sorter.NewGrouper(area, sorted)
 }
 
-func (s *Shuffle[K, V]) loaderSize(free int) int {
-	switch {
-	case s.Fold != nil:
-		return free / 3
-	case s.values.Empty():
+func (s *Shuffle[K, V]) grouperSize(free int) int {
+	if s.values.Empty() || s.SortValues {
 		return 0
-	default:
-		return min(free/3, sorter.GrouperSize)
 	}
+	return min(free/3, sorter.GrouperSize)
+}
+
+func (s *Shuffle[K, V]) newGroup(a *Attempt, borrows bool) *Group[V] {
+	group := &Group[V]{attempt: a, values: s.values, borrows: borrows}
+	if s.SortValues {
+		group.groupKey = s.groupKey
+	}
+	return group
+}
+
+func (s *Shuffle[K, V]) keyOf(group *Group[V]) (key K) {
+	encoded := group.key[s.partSize:]
+	if !group.borrows {
+		encoded = s.keys.Keepable(encoded)
+	}
+	s.keys.DecodeKey(&key, encoded)
+	return key
+}
+
+// Groups reads the shuffle, and calls reduce for each key in order. Keys and
+// values stay valid for ever. If the shuffle folds, each key has one value.
+func (s *Shuffle[K, V]) Groups(a *Attempt, reduce func(K, *Group[V])) {
+	if s.Fold == nil {
+		s.groups(a, false, reduce)
+		return
+	}
+	s.groups(a, false, func(key K, group *Group[V]) {
+		if group.replace(s.foldGroup(a, group)); !a.Failed() {
+			reduce(key, group)
+		}
+	})
+}
+
+func (s *Shuffle[K, V]) groups(a *Attempt, borrows bool, reduce func(K, *Group[V])) {
+	folds, frontSize := s.Fold != nil && !a.env.CheckFolds, s.grouperSize(len(a.free))
+	if folds {
+		frontSize = len(a.free) / 3
+	}
+	front := a.take(frontSize)
+	sorted := a.newSorter(a.take(len(a.free)))
+	defer a.closeSorter(sorted)
+	var load loader
+	if folds {
+		f := s.newFolder(a, front, readerSeed, sorted.Add)
+		defer f.blameFold()
+		load = f
+	} else {
+		load = newLoader(front, sorted)
+	}
+	if a.env.CheckFolds && (s.Fold != nil || s.Combine != nil) {
+		borrows, reduce = false, s.checked(a, reduce)
+	}
+
+	group := s.newGroup(a, borrows)
+	a.place = func() string { return s.describeStored(group.key) }
+	a.readBuckets([]loader{load}, nil, func(last bool) {
+		// Ranged buckets are in order already, so each is sorted by itself.
+		if (!last && !s.Ranged) || !group.sort(sorted) {
+			return
+		}
+		for group.nextKey() {
+			reduce(s.keyOf(group), group)
+			a.tick()
+		}
+		a.check(group.cursor.Err())
+		sorted.Reset()
+	})
+	a.count(plan.ReduceInputGroups, group.keys)
 }
 
 // Read is the source of the shuffle's records in key order: all of them or, if
 // it folds, one for each key.
 func (s *Shuffle[K, V]) Read(a *Attempt, next Consumer[K, V]) {
 	if s.Fold == nil {
-		s.Groups(a, next.Borrows, func(key K, group *Group[V]) {
+		s.groups(a, next.Borrows, func(key K, group *Group[V]) {
 			for value, ok := group.Next(); ok; value, ok = group.Next() {
 				own := key
 				if !next.Borrows {
@@ -83,20 +120,24 @@ func (s *Shuffle[K, V]) Read(a *Attempt, next Consumer[K, V]) {
 		return
 	}
 	// A fold keeps its values, so they cannot be borrowed.
-	s.Groups(a, next.Borrows && !s.values.HasPointers(), func(key K, group *Group[V]) {
-		a.Step = s.FoldStep
-		folded, _ := group.Next()
-		for value, ok := group.Next(); ok; value, ok = group.Next() {
-			folded = s.Fold(folded, value)
-		}
-		a.Step = nil
-		next.Emit(key, folded)
+	s.groups(a, next.Borrows && !s.values.HasPointers(), func(key K, group *Group[V]) {
+		next.Emit(key, s.foldGroup(a, group))
 	})
 }
 
-// readShuffle passes the attempt's buckets through load into sorted, and that to
-// walk. Ranged buckets are in order already, so each is sorted by itself.
-func (a *Attempt) readShuffle(load loader, sorted *sorter.Sorter, ranged bool, walk func(*sorter.Cursor)) {
+func (s *Shuffle[K, V]) foldGroup(a *Attempt, group *Group[V]) V {
+	a.Step = s.CombineStep
+	folded, _ := group.Next()
+	for value, ok := group.Next(); ok; value, ok = group.Next() {
+		folded = s.Fold(folded, value)
+	}
+	a.Step = nil
+	return folded
+}
+
+// readBuckets passes each of the attempt's buckets to loaders, and then calls
+// loaded. loaderOf says which takes each source, unless there is only one.
+func (a *Attempt) readBuckets(loaders []loader, loaderOf []int, loaded func(last bool)) {
 	buckets := a.task.Buckets
 	if buckets.From < 0 || buckets.To < buckets.From || buckets.To > plan.MaxBuckets {
 		a.check(errors.New("the task's range of buckets is not valid"))
@@ -107,28 +148,21 @@ func (a *Attempt) readShuffle(load loader, sorted *sorter.Sorter, ranged bool, w
 		return
 	}
 	defer reader.Close()
-	for bucket := buckets.From; bucket < buckets.To && a.check(a.loadBucket(reader, bucket, load)); bucket++ {
-		if !ranged && bucket+1 < buckets.To {
-			continue
-		}
-		cursor, err := sorted.Sort()
-		if !a.check(err) {
-			return
-		}
-		if walk(cursor); !a.check(cursor.Err()) {
-			return
-		}
-		sorted.Reset()
+	for bucket := buckets.From; bucket < buckets.To && !a.Failed() && a.check(a.loadBucket(reader, bucket, loaders, loaderOf)); bucket++ {
+		loaded(bucket+1 == buckets.To)
 	}
 }
 
-func (a *Attempt) loadBucket(reader *shuffle.Reader, bucket int, load loader) error {
+func (a *Attempt) loadBucket(reader *shuffle.Reader, bucket int, loaders []loader, loaderOf []int) error {
 	segments, err := reader.Segments(bucket)
 	if err != nil {
 		return err
 	}
 	for i := range segments {
-		segment := &segments[i]
+		segment, load := &segments[i], loaders[0]
+		if loaderOf != nil {
+			load = loaders[loaderOf[segment.Source()]]
+		}
 		room, err := load.Room(segment.Size(), segment.Records())
 		if err != nil {
 			return err
@@ -139,5 +173,10 @@ func (a *Attempt) loadBucket(reader *shuffle.Reader, bucket int, load loader) er
 		a.result.Received += int64(segment.Records())
 		a.tick()
 	}
-	return load.Flush()
+	for _, load := range loaders {
+		if err := load.Flush(); err != nil {
+			return err
+		}
+	}
+	return nil
 }

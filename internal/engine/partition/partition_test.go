@@ -51,11 +51,11 @@ func TestBoundsAreShortAndEven(t *testing.T) {
 	defer keys.Reset()
 	sample := NewSample(keys)
 	for i := range 1000 {
-		if err := sample.Add(fmt.Appendf(nil, "%03d and a long tail", i*7%1000), nil); err != nil {
+		if err := sample.Add(fmt.Appendf(nil, "%03d and a long tail", i*7%1000), 20); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if bounds, err := sample.Bounds(4); err != nil || fmt.Sprintf("%s", bounds) != "[25 5 75]" {
+	if bounds, err := sample.Bounds(4, false); err != nil || fmt.Sprintf("%s", bounds) != "[25 5 75]" {
 		t.Errorf("got %s, %v", bounds, err)
 	}
 }

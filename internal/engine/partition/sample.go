@@ -24,17 +24,18 @@ type Sample struct {
 // NewSample returns a sample that keeps its keys in an empty sorter.
 func NewSample(keys *sorter.Sorter) *Sample { return &Sample{keys: keys} }
 
-// Add takes note of a record.
-func (s *Sample) Add(key, value []byte) error {
-	weight := len(key) + len(value) + recordWeight
+// Add takes note of a record of so many bytes.
+func (s *Sample) Add(key []byte, size int) error {
+	weight := size + recordWeight
 	s.total += int64(weight)
 	le.PutUint32(s.weight[:], uint32(weight))
 	return s.keys.Add(key[:min(len(key), maxBound)], s.weight[:])
 }
 
 // Bounds returns fewer than buckets bounds, ascending, each as short as will
-// part two sampled keys.
-func (s *Sample) Bounds(buckets int) ([][]byte, error) {
+// part two sampled keys. With spread, a key that fills several buckets is the
+// bound of each, for a Spreader.
+func (s *Sample) Bounds(buckets int, spread bool) ([][]byte, error) {
 	cursor, err := s.keys.Sort()
 	if err != nil {
 		return nil, err
@@ -43,12 +44,9 @@ func (s *Sample) Bounds(buckets int) ([][]byte, error) {
 	var previous []byte
 	var seen int64
 	for bucket := int64(0); cursor.Next(); seen += int64(le.Uint32(cursor.Value)) {
-		if !cursor.NewKey {
-			continue
-		}
-		if due := seen * int64(buckets) / s.total; due > bucket {
-			bucket = due
-			bounds = append(bounds, bytes.Clone(cursor.Key[:commonPrefix(previous, cursor.Key)+1]))
+		if due := seen * int64(buckets) / s.total; due > bucket && (cursor.NewKey || spread) {
+			size := min(commonPrefix(previous, cursor.Key)+1, len(cursor.Key))
+			bucket, bounds = due, append(bounds, bytes.Clone(cursor.Key[:size]))
 		}
 		previous = append(previous[:0], cursor.Key...)
 	}

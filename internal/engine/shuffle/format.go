@@ -64,6 +64,9 @@ func (s *Segment) Size() int { return int(s.size) }
 // Records returns how many records there are.
 func (s *Segment) Records() int { return int(s.count) }
 
+// Source returns the index of the source that a Reader found the segment in.
+func (s *Segment) Source() int { return int(s.source) }
+
 func (s *Segment) appendEntry(dst []byte) []byte {
 	dst = le.AppendUint64(dst, uint64(s.offset))
 	for _, n := range [...]uint32{s.stored, s.size, s.count, s.order, s.crc} {

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// Sorting takes two entries for each record.
-	recordOverhead = 2 * int(unsafe.Sizeof(entry{}))
+	// RecordOverhead is the memory that sorting takes for each record: two entries.
+	RecordOverhead = 2 * int(unsafe.Sizeof(entry{}))
 	// padding lets prefixes be read past the last key, and entries be aligned.
 	padding = 128
 )
@@ -38,7 +38,7 @@ func New(area []byte, dir string, tick func()) *Sorter {
 
 // Room returns size bytes, which the caller must fill with count records.
 func (s *Sorter) Room(size, count int) ([]byte, error) {
-	if need := size + count*recordOverhead + padding; need > len(s.data)-s.used-s.count*recordOverhead {
+	if need := size + count*RecordOverhead + padding; need > len(s.data)-s.used-s.count*RecordOverhead {
 		if err := s.spill(); err != nil {
 			return nil, err
 		}
