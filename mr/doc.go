@@ -25,7 +25,8 @@
 // Keys and values that are shuffled or saved may be strings, []byte, integers,
 // floats, bools, [time.Time], [None], types defined from those, and structs of
 // them. Keys sort as [cmp.Compare] does, bytes as strings, false before true,
-// and structs field by field. Times keep their instant, and come back in UTC.
+// and structs field by field, backwards for a field tagged `mr:"desc"`.
+// Times keep their instant, and come back in UTC.
 //
 // Every key, value and line that a step is given stays valid after the call.
 // A kept string may hold on to the 256 KiB around it, so pass long-lived ones
