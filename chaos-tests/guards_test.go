@@ -21,7 +21,7 @@ func TestScenariosFailWithoutTheirGuards(t *testing.T) {
 		{"balance", "TestUnbalancedOutputIsWithheld", "the job is succeeded"},
 		{"late-report", "TestLateReportsAreRefused", "late report .* was heard"},
 		{"shuffle-checksum", "TestDamagedShuffleFilesAreMadeAgain/flipped", "(wrong|no) result"},
-		{"block-checksum", "TestCorruptCopiesAreReadElsewhereAndReplaced", "(wrong|no) result|content has changed"},
+		{"block-checksum", "TestCorruptCopiesAreReadElsewhereAndReplaced", "wrong result"},
 		{"sync", "TestPowerCutLosesNothingAcknowledged", "lost file|did not start"},
 		{"lease", "TestCollectionSparesUnfinishedWork", "lost file"},
 		{"request-id", "TestCrashDuringAPut/commit.after-put", "the put failed"},

@@ -29,13 +29,13 @@ func TestNewLeaderAdoptsAttemptsAndRedoesNothing(t *testing.T) {
 	running := j.attempts(0, tracker.AttemptRunning)
 	j.strike(leader.Kill)
 	m.awaitLoss(leader)
-	j.succeeds()
-	j.checkNothingRedone(leader)
 	for _, attempt := range running {
-		if state := j.stateOf(attempt); attempt.Node != leader.Name && state != tracker.AttemptSucceeded {
+		if state := j.stateOf(attempt); attempt.Node != leader.Name && state != tracker.AttemptRunning && state != tracker.AttemptSucceeded {
 			t.Errorf("attempt %d on node %s was not adopted: it is %s", attempt.ID, attempt.Node, state)
 		}
 	}
+	j.succeeds()
+	j.checkNothingRedone(leader)
 }
 
 // Every slot is taken when the fault strikes, in the reduce stage by reducers

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -63,27 +64,28 @@ func TestDamagedShuffleFilesAreMadeAgain(t *testing.T) {
 func TestCorruptCopiesAreReadElsewhereAndReplaced(t *testing.T) {
 	m := startMesh(t, setup{slots: 1})
 	j := m.run(work{gates: []gate{allFrom(0, 0)}})
-	victims := m.Nodes()[:2]
-	copies := m.copiesOf(inputPath, victims...)
-	sound, err := os.ReadFile(copies[0])
-	check(t, err)
-	for i, n := range victims {
+	for _, n := range m.Nodes() {
 		j.awaitHeld(0, n)
-		j.strike(func() { check(t, flipBits(copies[i], 24)) })
 	}
-	// The sound node is kept out of it until both have read their copies again.
 	slow := allFrom(0, 0)
-	slow.node = m.Nodes()[2]
-	j.hold(slow, allFrom(0, 0.75))
-	for _, n := range victims {
-		j.await("a later task", func() bool {
-			return j.info().State.Ended() || slices.ContainsFunc(j.holders(), func(h holder) bool { return h.node == n && h.number >= records/2 })
-		})
+	slow.node = m.Nodes()[0]
+	sound, err := os.ReadFile(m.copiesOf(inputPath, slow.node)[0])
+	check(t, err)
+	// The lines still parse, so nothing but a checksum can tell.
+	garbled := regexp.MustCompile("[a-f]\n").ReplaceAll(sound, []byte("z\n"))
+	copies := map[string]string{}
+	for _, n := range m.others(slow.node) {
+		copies[n.Name] = m.copiesOf(inputPath, n)[0]
+		j.strike(func() { check(t, os.WriteFile(copies[n.Name], garbled, 0o600)) })
 	}
+	// The sound node stays busy, so that the others run the next tasks.
+	j.hold(slow)
+	j.await("more tasks to finish", func() bool { return j.info().Stages[0].Done > len(m.Nodes()) })
+	readers := j.attempts(0, tracker.AttemptSucceeded)[len(m.Nodes()):]
 	j.succeeds()
-	for _, path := range copies {
-		m.await("a sound copy at "+path, func() bool {
-			now, _ := os.ReadFile(path) // it is away for a while
+	for _, reader := range readers {
+		m.await("a sound copy on node "+reader.Node, func() bool {
+			now, _ := os.ReadFile(copies[reader.Node]) // it is away for a while
 			return bytes.Equal(now, sound)
 		})
 	}
