@@ -34,7 +34,7 @@ func newBench(ctx context.Context, opts options) (*bench, error) {
 func (b *bench) prepare(ctx context.Context) error {
 	packages := []string{"./bench/gen"}
 	if slices.ContainsFunc(b.engines, func(e engine) bool { return e.rival == "" }) {
-		packages = append(packages, "./cmd/mrnode", "./bench/jobs/...")
+		packages = append(packages, "./cmd/mrnode", "./bench/jobs/...", "./examples/...")
 	}
 	log.Print("building and installing")
 	build := b.command(ctx, "go", append([]string{"build", "-ldflags=-s -w", "-o", b.scratch}, packages...)...)
@@ -51,8 +51,10 @@ func (b *bench) prepare(ctx context.Context) error {
 		}
 	}
 	for _, w := range b.workloads {
-		if err := b.generate(ctx, w); err != nil {
-			return err
+		for _, in := range w.inputs() {
+			if err := b.generate(ctx, in); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

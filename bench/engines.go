@@ -44,16 +44,20 @@ func embedded(ctx context.Context, b *bench, w workload) (result, error) {
 	return b.repeat(w, trial{
 		reset: func() error { return os.RemoveAll(b.output()) },
 		command: func() *exec.Cmd {
-			return b.command(ctx, b.program("mrnode"), b.run(w, "-i", b.input(w), "-o", b.output())...)
+			return b.command(ctx, b.program("mrnode"), b.run(w, b.input, "-o", b.output())...)
 		},
 		read: b.readOutput,
 	})
 }
 
 func duckDB(ctx context.Context, b *bench, w workload) (result, error) {
+	args := []string{"duckdb", w.name, b.input(w), b.output()}
+	for _, in := range w.inputs()[1:] {
+		args = append(args, b.input(in))
+	}
 	return b.repeat(w, trial{
 		reset:   func() error { return errors.Join(os.RemoveAll(b.output()), os.Mkdir(b.output(), 0o777)) },
-		command: func() *exec.Cmd { return b.command(ctx, rivalRunner, "duckdb", w.name, b.input(w), b.output()) },
+		command: func() *exec.Cmd { return b.command(ctx, rivalRunner, args...) },
 		read:    b.readOutput,
 	})
 }
@@ -79,9 +83,11 @@ func (b *bench) runOnMesh(ctx context.Context, mesh *devmesh.Mesh, w workload, o
 		cmd.Env = append(cmd.Env, "MRNODE_PEER="+strings.Join(mesh.Peers(), ","), "MRNODE_TOKEN_FILE="+mesh.TokenFile())
 		return cmd
 	}
-	in := "mesh:/in" + w.packing
-	if err := execute(client("fs", "put", b.input(w), "/in"+w.packing)); err != nil {
-		return result{}, err
+	stored := func(in workload) string { return "mesh:/in/" + filepath.Base(b.input(in)) }
+	for _, in := range w.inputs() {
+		if err := execute(client("fs", "put", b.input(in), strings.TrimPrefix(stored(in), "mesh:"))); err != nil {
+			return result{}, err
+		}
 	}
 	written := false
 	t := trial{
@@ -93,7 +99,7 @@ func (b *bench) runOnMesh(ctx context.Context, mesh *devmesh.Mesh, w workload, o
 			return execute(client("fs", "rm", "-r", "/out"))
 		},
 		command: func() *exec.Cmd {
-			return client(b.run(w, "-i", in, "-o", "mesh:/out", "--replicas", fmt.Sprint(outputCopies))...)
+			return client(b.run(w, stored, "-o", "mesh:/out", "--replicas", fmt.Sprint(outputCopies))...)
 		},
 		read: func(sum *checksum) error {
 			cat := client("fs", "cat", "/out")

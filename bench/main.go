@@ -52,7 +52,7 @@ func parseFlags() (opts options, err error) {
 	flag.Uint64Var(&opts.seed, "seed", 1, "seed of the inputs")
 	flag.IntVar(&opts.runs, "runs", 3, "timed runs, after a warm-up; the ten-line job gets ten times as many of both")
 	flag.StringVar(&opts.dataDir, "data", filepath.Join(cache, "mrnode-bench"), "`folder` for inputs, which are kept, and scratch files")
-	workloadList := flag.String("workloads", "core", "comma-separated `list` out of the groups core and formats, and "+names(workloads))
+	workloadList := flag.String("workloads", "core", "comma-separated `list` out of the groups core, formats, examples, model and all, and "+names(workloads))
 	engineList := flag.String("engines", "embedded,mesh,duckdb,spark,spark-3", "comma-separated `list` out of "+names(engines))
 	flag.Parse()
 	if flag.NArg() > 0 || opts.runs < 1 {

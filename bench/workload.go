@@ -16,8 +16,10 @@ type workload struct {
 	// data is a kind that bench/gen makes, or empty for the ten lines of the
 	// examples. packing is a key of packings.
 	data, packing string
+	// second is the kind of a second input. Both are then named after their kinds.
+	second string
 	// builtin names a job of mrnode. If it is empty, the job is the one in
-	// bench/jobs that has the name of program, or else of the workload.
+	// bench/jobs or examples that has the name of program, or else of the workload.
 	builtin, program string
 	// param is a NAME=VALUE for the job, if it takes one.
 	param string
@@ -71,10 +73,33 @@ func saving(format string, opaque bool) workload {
 	return workload{name: "save-" + format, data: "visits", program: "formats", param: "save=" + format, ordered: true, opaque: opaque}
 }
 
-var workloads = slices.Concat(coreWorkloads, formatWorkloads)
+var exampleWorkloads = []workload{
+	{name: "csvjoin", data: "orders", second: "customers", rivals: onlyDuckDB},
+	{name: "topwords", data: "text", rivals: onlyDuckDB, ordered: true},
+	{name: "join", data: "orders", second: "customers", opaque: true},
+	{name: "index", data: "text"},
+	{name: "visits", data: "hits"},
+	{name: "pagerank", data: "links", param: "rounds=3", ordered: true},
+}
+
+var modelWorkloads = slices.Concat(
+	modelRuns("key-", "string", "bytes", "int", "float", "time", "glued", "struct", "mixed"),
+	modelRuns("by-", "join", "left-join", "full-join", "reduce", "combine", "values", "descending", "partition"),
+)
+
+func modelRuns(prefix string, runs ...string) (list []workload) {
+	for _, run := range runs {
+		list = append(list, workload{name: prefix + run, data: "visits", program: "model", param: "run=" + run})
+	}
+	return list
+}
+
+var workloads = slices.Concat(coreWorkloads, formatWorkloads, exampleWorkloads, modelWorkloads)
 
 // groups are further names that -workloads takes.
-var groups = map[string][]workload{"core": coreWorkloads, "formats": formatWorkloads}
+var groups = map[string][]workload{
+	"core": coreWorkloads, "formats": formatWorkloads, "examples": exampleWorkloads, "model": modelWorkloads, "all": workloads,
+}
 
 func (w workload) runsOn(e engine) bool { return e.rival == "" || slices.Contains(w.rivals, e.rival) }
 
@@ -89,11 +114,28 @@ func (b *bench) repeats(w workload) (warmUps, timed int) {
 	return 1, b.runs
 }
 
-// run returns the arguments of mrnode that run w, but for its input and output.
-func (b *bench) run(w workload, more ...string) []string {
+// inputs returns w once for each of its inputs.
+func (w workload) inputs() []workload {
+	if w.second == "" {
+		return []workload{w}
+	}
+	other := w
+	other.data = w.second
+	return []workload{w, other}
+}
+
+// run returns the arguments of mrnode that run w, given where each input is.
+func (b *bench) run(w workload, locate func(workload) string, more ...string) []string {
 	args := []string{"run", cmp.Or(w.builtin, b.program(cmp.Or(w.program, w.name)))}
 	if w.param != "" {
 		args = append(args, "-p", w.param)
+	}
+	for _, in := range w.inputs() {
+		name := ""
+		if w.second != "" {
+			name = in.data + "="
+		}
+		args = append(args, "-i", name+locate(in))
 	}
 	return append(args, more...)
 }

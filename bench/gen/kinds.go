@@ -11,6 +11,7 @@ import (
 var kinds = map[string]func(r *rng, size int) func([]byte) []byte{
 	"weather": weather, "text": text, "records": records, "visits": visits,
 	"csv": visits, "quoted-csv": quotedVisits, "jsonl": jsonVisits,
+	"orders": orders, "customers": customers, "hits": hits, "links": links,
 }
 
 // pad appends n as exactly width decimal digits.

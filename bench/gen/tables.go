@@ -7,6 +7,8 @@ import (
 
 // headers come before the lines of the kinds that have one.
 var headers = map[string]string{
+	"orders":     "id,customer,cents\n",
+	"customers":  "id,name,country\n",
 	"csv":        "ip,url,day,cents,country\n",
 	"quoted-csv": `"ip","url","day","cents","country","comment"` + "\r\n",
 }

@@ -9,9 +9,10 @@ tmp=${TMPDIR:-/tmp}
 
 usage() {
 	cat >&2 <<-END
-		usage: run.sh duckdb WORKLOAD INPUT OUTDIR    (OUTDIR must exist)
+		usage: run.sh duckdb WORKLOAD INPUT OUTDIR [SECOND_INPUT]    (OUTDIR must exist)
 		       run.sh spark rdd|sql WORKLOAD INPUT OUTDIR RUNS EXECUTORS
-		WORKLOAD is maxtemp, tiny, wordcount, sort, aggregate or invert; for DuckDB also csv, quoted-csv or jsonl.
+		WORKLOAD is maxtemp, tiny, wordcount, sort, aggregate or invert;
+		for DuckDB also csv, quoted-csv, jsonl, topwords or csvjoin.
 	END
 	exit 2
 }
@@ -30,6 +31,14 @@ duckdb() {
 	invert) query="SELECT url, count(DISTINCT ip) FROM $visits GROUP BY 1" ;;
 	csv | quoted-csv) query="SELECT ip, sum(cents) FROM read_csv($input, header=true, types={cents: 'bigint'}) GROUP BY 1" ;;
 	jsonl) query="SELECT ip, sum(cents) FROM read_ndjson($input, columns={ip: 'text', cents: 'bigint'}) GROUP BY 1" ;;
+	topwords)
+		query="SELECT count(*) n, w FROM (SELECT unnest(string_split(l, ' ')) w FROM $lines) GROUP BY w ORDER BY n DESC, w LIMIT 10"
+		ordered=true
+		;;
+	csvjoin)
+		query="SELECT c.id, o.id, cents, name, country FROM read_csv($input, header=true) o
+			JOIN read_csv('${4//\'/\'\'}', header=true) c ON o.customer = c.id"
+		;;
 	*) usage ;;
 	esac
 	exec "$dir/duckdb/bin/duckdb" -c "SET autoinstall_known_extensions=false; SET enable_progress_bar=false;
@@ -48,7 +57,7 @@ spark() {
 }
 
 case ${1-}/$# in
-duckdb/4) duckdb "${@:2}" ;;
+duckdb/[45]) duckdb "${@:2}" ;;
 spark/7) spark "${@:2}" ;;
 *) usage ;;
 esac
