@@ -33,6 +33,7 @@ type harness struct {
 	counters map[string]int64
 	digests  []uint64
 	skipped  []string
+	status   string
 }
 
 func newHarness(tb testing.TB, files ...string) *harness {
@@ -220,6 +221,7 @@ func (h *harness) attempt(task *plan.Task) (plan.Result, engine.Env, error) {
 		Output:      new(bytes.Buffer),
 		ShufflePath: filepath.Join(h.dir, fmt.Sprint("shuffle-", task.Stage, "-", task.Index)),
 		ScratchDir:  h.dir,
+		SetStatus:   func(text string) { h.status = text },
 		Open: func(split int, offset, length int64) (io.ReadCloser, error) {
 			var file int
 			_, err := fmt.Sscanf(task.Splits[split].Path, "in/%d", &file)

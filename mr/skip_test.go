@@ -135,10 +135,11 @@ func TestTasksKnowThemselvesAndShareSideData(t *testing.T) {
 			progress = append(progress, h.program.Progress())
 			job.Progress()
 			progress = append(progress, h.program.Progress())
+			job.SetStatus("at " + task.File)
 			return nil
 		}).Save()
 	})
-	if got, want := strings.Join(parts, ""), "in/0 0/3\t1\nin/1 1/3\t1\nin/2 2/3\t1\n"; got != want || len(slices.Compact(progress)) != 6 {
+	if got, want := strings.Join(parts, "")+h.status, "in/0 0/3\t1\nin/1 1/3\t1\nin/2 2/3\t1\nat in/2"; got != want || len(slices.Compact(progress)) != 6 {
 		t.Errorf("got %q, want %q; progress was %v", got, want, progress)
 	}
 }

@@ -42,7 +42,7 @@ func (a everything) compare(b everything) int {
 }
 
 func drawEverything(t *rapid.T) everything {
-	text := rapid.SliceOfN(rapid.SampledFrom([]byte{0, 1, 'a', 0xff}), 0, 4)
+	text := rapid.SliceOfN(rapid.SampledFrom([]byte{1, 'a', 0x80, 0xff, 0}), 0, 18)
 	float := rapid.OneOf(rapid.Float64(), rapid.SampledFrom([]float64{math.NaN(), math.Inf(1), math.Inf(-1), 0, math.Copysign(0, -1)}))
 	return everything{
 		Label: label(text.Draw(t, "label")),

@@ -148,6 +148,26 @@ func (f field) setRank(p unsafe.Pointer, src []byte) {
 }
 
 func appendTerminated(dst, s []byte) []byte {
+	// Most are short, and two words that overlap move them without a call.
+	if at, n := len(dst), len(s); n >= 4 && n <= 16 && cap(dst)-at >= n+2 {
+		const ones = 0x0101010101010101
+		le, room := binary.LittleEndian, dst[at:at+n+2]
+		var head, tail uint64
+		if n >= 8 {
+			head, tail = le.Uint64(s), le.Uint64(s[n-8:])
+			le.PutUint64(room, head)
+			le.PutUint64(room[n-8:], tail)
+		} else {
+			head = uint64(le.Uint32(s)) | uint64(le.Uint32(s[n-4:]))<<32
+			le.PutUint32(room, uint32(head))
+			le.PutUint32(room[n-4:], uint32(head>>32))
+			tail = head
+		}
+		if zeros := ((head-ones)&^head | (tail-ones)&^tail) & (ones << 7); zeros == 0 {
+			room[n], room[n+1] = 0, terminator
+			return dst[:at+n+2]
+		}
+	}
 	for {
 		zero := bytes.IndexByte(s, 0)
 		if zero < 0 {

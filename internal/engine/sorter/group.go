@@ -3,6 +3,7 @@ package sorter
 import (
 	"bytes"
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"github.com/zeebo/xxh3"
@@ -35,6 +36,7 @@ type Grouper struct {
 	members []member
 	groups  []group
 	index   []uint32 // a hash table of group numbers plus one
+	touched uint32
 }
 
 // member is one record of the batch.
@@ -107,28 +109,43 @@ func (g *Grouper) assign(members []member) []group {
 	index := g.index[:2<<bits.Len(uint(len(members)-1))]
 	clear(index)
 	data, groups, mask, at := g.data, g.groups[:0], uint32(len(index)-1), 0
-	for i := range members {
-		keyStart, keyEnd := record.Field(data, at)
-		start, end := record.Field(data, keyEnd)
-		key := data[keyStart:keyEnd]
-		// The high bits chose the bucket, so they hardly vary.
-		hash := uint32(xxh3.Hash(key))
-		slot := hash & mask
-		for ; index[slot] != 0; slot = (slot + 1) & mask {
-			if o := &groups[index[slot]-1]; o.hash == hash && bytes.Equal(data[o.key:o.key+o.keySize], key) {
-				break
+	var wanted [lookAhead]group
+	for batch := range slices.Chunk(members, lookAhead) {
+		for i := range batch {
+			keyStart, keyEnd := record.Field(data, at)
+			start, end := record.Field(data, keyEnd)
+			// The high bits chose the bucket, so they hardly vary.
+			wanted[i] = group{hash: uint32(xxh3.Hash(data[keyStart:keyEnd])), key: uint32(keyStart), keySize: uint32(keyEnd - keyStart)}
+			batch[i], at = member{value: uint32(start), size: uint32(end - start)}, end
+		}
+		g.touch(wanted[:len(batch)], index)
+		for i := range batch {
+			w, m := &wanted[i], &batch[i]
+			slot := w.hash & mask
+			for ; index[slot] != 0; slot = (slot + 1) & mask {
+				if o := &groups[index[slot]-1]; o.hash == w.hash && bytes.Equal(data[o.key:o.key+o.keySize], data[w.key:w.key+w.keySize]) {
+					break
+				}
 			}
+			if index[slot] == 0 || groups[index[slot]-1].size+m.size > maxJoined {
+				groups = append(groups, *w)
+				index[slot] = uint32(len(groups))
+			}
+			m.group = index[slot] - 1
+			groups[m.group].size += m.size
 		}
-		size := uint32(end - start)
-		if index[slot] == 0 || groups[index[slot]-1].size+size > maxJoined {
-			groups = append(groups, group{hash: hash, key: uint32(keyStart), keySize: uint32(len(key))})
-			index[slot] = uint32(len(groups))
-		}
-		number := index[slot] - 1
-		groups[number].size += size
-		members[i], at = member{group: number, value: uint32(start), size: size}, end
 	}
 	return groups
+}
+
+// touch loads the likely groups of some keys, so that their cache misses overlap.
+// For an empty slot it loads whatever the first group holds.
+func (g *Grouper) touch(wanted []group, index []uint32) {
+	mask, last, sum := uint32(len(index)-1), uint32(len(g.data)-1), g.touched
+	for i := range wanted {
+		sum += uint32(g.data[min(g.groups[max(index[wanted[i].hash&mask], 1)-1].key, last)])
+	}
+	g.touched = sum
 }
 
 func (g *Grouper) join(members []member, groups []group) error {

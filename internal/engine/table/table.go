@@ -190,6 +190,12 @@ func (t *Table[V]) findHomes(batch []slot[V]) {
 		for _, home := range homes {
 			sum += slots[home].lo + slots[(home+1)&uint32(len(slots)-1)].hi
 		}
+		if len(t.staged) > 0 && len(t.store) > 0 {
+			for _, home := range homes {
+				hi := slots[home].hi
+				sum += uint64(t.store[(hi^long)&-(hi>>63)]) // a long key's place, or else 0
+			}
+		}
 		t.touched = sum
 	}
 }
