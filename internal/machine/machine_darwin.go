@@ -16,3 +16,9 @@ func UsageOf(pid int) Usage {
 
 // SacrificeFirst does nothing here, where the kernel takes no such wish.
 func SacrificeFirst(int) {}
+
+// AdoptOrphans does nothing here, where orphans always go to launchd.
+func AdoptOrphans() {}
+
+// KillDescendants does nothing here, so only a worker's process group dies with it.
+func KillDescendants(int) {}

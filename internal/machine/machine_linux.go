@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -48,4 +49,25 @@ func UsageOf(pid int) Usage {
 // SacrificeFirst asks the kernel to kill this process before others when memory runs out.
 func SacrificeFirst(pid int) {
 	_ = os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", pid), []byte("1000"), 0) // only a preference
+}
+
+// AdoptOrphans makes this process the parent of any descendant that loses its
+// own, so that KillDescendants still finds it.
+func AdoptOrphans() {
+	_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) // in every kernel that Go supports
+}
+
+// KillDescendants kills all that a process has started, even what has left its group.
+func KillDescendants(pid int) {
+	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", pid)) // the pattern is sound
+	for _, list := range lists {
+		children, _ := os.ReadFile(list) // the thread has ended
+		for field := range strings.FieldsSeq(string(children)) {
+			// Stopped first, so that it starts no more while its own are found.
+			if child, err := strconv.Atoi(field); err == nil && unix.Kill(child, unix.SIGSTOP) == nil {
+				KillDescendants(child)
+				_ = unix.Kill(child, unix.SIGKILL)
+			}
+		}
+	}
 }

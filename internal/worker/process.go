@@ -111,8 +111,11 @@ func socketPair() (ours net.Conn, theirs *os.File, err error) {
 	return ours, os.NewFile(uintptr(fds[1]), "parent"), errors.Join(err, file.Close())
 }
 
-// kill ends the worker and, through the goroutine that reaps it, all that it started.
+// kill ends the worker and all that it started.
 func (p *Process) kill() {
+	if p.cmd.Process.Signal(syscall.SIGSTOP) == nil {
+		machine.KillDescendants(p.cmd.Process.Pid)
+	}
 	_ = p.cmd.Process.Kill() // it may have ended already
 	<-p.exited
 }

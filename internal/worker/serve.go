@@ -13,6 +13,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/engine"
 	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/machine"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/wire"
@@ -38,6 +39,7 @@ func Serve(program engine.Program) {
 	_ = os.Unsetenv(roleVariable)
 	syscall.CloseOnExec(socketFD)
 	syscall.CloseOnExec(lifelineFD)
+	machine.AdoptOrphans()
 	go func() {
 		_, _ = os.NewFile(lifelineFD, "lifeline").Read(make([]byte, 1))
 		if !fault.Unguarded("lifeline") {
@@ -60,6 +62,7 @@ func Serve(program engine.Program) {
 
 // die ends the process group, so that no child of the job outlives it.
 func die() {
+	machine.KillDescendants(os.Getpid())
 	if syscall.Getpgrp() == os.Getpid() {
 		_ = syscall.Kill(0, syscall.SIGKILL)
 	}

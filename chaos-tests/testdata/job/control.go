@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"time"
@@ -120,6 +121,7 @@ func (c *control) misbehave() error {
 	case "fork":
 		sleeper := exec.Command("sh", "-c", "sleep 200 & wait")
 		sleeper.Stdout, sleeper.Stderr, sleeper.ExtraFiles = os.Stdout, os.Stderr, []*os.File{alive}
+		sleeper.SysProcAttr = &syscall.SysProcAttr{Setsid: runtime.GOOS == "linux"} // as a daemon would
 		return sleeper.Start()
 	case "environment":
 		fmt.Println(os.Environ())
