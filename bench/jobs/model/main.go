@@ -27,7 +27,7 @@ var jobs = map[string]func(*mr.Job){
 		var key []byte
 		sumBy(func(v visit) []byte { key = append(key[:0], v.day...); return key })(job)
 	},
-	"int":   sumBy(func(v visit) int { return dayNumber(v) }),
+	"int":   sumBy(dayNumber),
 	"float": sumBy(func(v visit) float64 { return float64(dayNumber(v)) }),
 	"time":  sumBy(func(v visit) time.Time { return time.Unix(int64(dayNumber(v))*86400, 0) }),
 	"glued": func(job *mr.Job) {
