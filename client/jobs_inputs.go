@@ -1,10 +1,12 @@
 package client
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/inputs"
+	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // MeshPrefix marks a job's path as one in the mesh. Other paths are local.
@@ -63,7 +65,9 @@ func (f *inputFinder) find(patterns []string) (files []catalog.File, err error) 
 		// The earlier patterns come along, so that Find sees a file that is spelled two ways.
 		local = append(local, group...)
 		entries, err := inputs.Find(inputs.Local, local, f.excludes)
-		if err != nil {
+		if wire.KindOf(err) == wire.NotFound {
+			return nil, fmt.Errorf("%w; a path is local unless it starts with %s", err, MeshPrefix)
+		} else if err != nil {
 			return nil, err
 		}
 		for _, entry := range entries {

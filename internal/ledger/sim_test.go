@@ -156,8 +156,8 @@ func (w *world) strike(jobs []string) string {
 	return "cancel"
 }
 
-// A backup that is running at the fourth failure gets to make a fifth, and a repeated start a sixth.
-var poisonFailure = regexp.MustCompile(`failed [456] times: poison$`)
+// A backup that is running at the fourth failure gets to make a fifth.
+var poisonFailure = regexp.MustCompile(`failed [45] times: poison$`)
 
 func (w *world) checkEnding(job tracker.JobInfo, records int, inputLost bool) {
 	poisoned := w.jobs[job.ID].poison != 0

@@ -31,6 +31,11 @@ func (c change) openStage(cmd *OpenStage) error {
 	return nil
 }
 
+// mayStart allows one attempt and one backup, within the task's budgets.
+func (t *Task) mayStart() bool {
+	return len(t.running) == 0 || len(t.running) == 1 && t.Failures < maxFailures && t.Losses < maxLosses
+}
+
 func (c change) start(cmd *Start) error {
 	job, node := c.activeJob(cmd.Job), c.Node(cmd.Node)
 	if job == nil || node == nil || !node.Alive || node.Boot != cmd.Boot || cmd.Stage < 0 || cmd.Stage >= len(job.Stages) {
@@ -38,7 +43,7 @@ func (c change) start(cmd *Start) error {
 	}
 	stage := job.Stages[cmd.Stage]
 	task := stage.task(cmd.Task)
-	if task == nil || task.held() || !job.inputsHeld(cmd.Stage) || stage.sampling() != (task == stage.Sampler) {
+	if task == nil || task.held() || !task.mayStart() || !job.inputsHeld(cmd.Stage) || stage.sampling() != (task == stage.Sampler) {
 		return errStale
 	}
 	c.LastAttempt++

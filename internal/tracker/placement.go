@@ -312,7 +312,7 @@ func (r *round) straggler(job *Job, index int, node *Node) (int, bool) {
 				continue
 			}
 			task, age := attempt.task(), time.Duration(r.now-attempt.Start)
-			if len(task.running) == 1 && task.Failures < maxFailures && task.Losses < maxLosses && !r.taken[task] && !slices.Contains(task.Avoid, node.ID) &&
+			if task.mayStart() && !r.taken[task] && !slices.Contains(task.Avoid, node.ID) &&
 				age > max(minStragglerAge, stragglerFactor*stage.expected(task)) {
 				return attempt.Task, true
 			}
