@@ -168,6 +168,17 @@ func TestLeaderWithAHungDiskStepsAside(t *testing.T) {
 	c.expect(abc, "moving")
 }
 
+func TestSlowFollowersDoNotDeposeTheirLeader(t *testing.T) {
+	t.Parallel()
+	c, term := settled(t, nil, abc...)
+	for _, id := range []string{"b", "c"} {
+		c.member(id).disk.Store(new(sync.OnceValue(func() error { time.Sleep(4 * leaderTimeout); return nil })))
+	}
+	c.commit(term, "slow")
+	c.commit(term, "same term")
+	c.expect(abc, "slow", "same term")
+}
+
 func TestLeaderWithAFailingDiskIsReplaced(t *testing.T) {
 	t.Parallel()
 	c, term := settled(t, nil, abc...)

@@ -68,7 +68,7 @@ func (l *Log) start() error {
 		return err
 	}
 	l.store.stale.Store(false)
-	r := &run{Log: l, transport: newTransport(l.config, l.chatter)}
+	r := &run{Log: l, transport: newTransport(l.config, l.store, l.chatter)}
 	machine := &restorer{replica: l.replica, store: l.store}
 	var err error
 	if r.raft, err = raft.NewRaft(settings, machine, l.store, l.store.bolt, l.store.snapshots, r.transport); err != nil {

@@ -24,6 +24,7 @@ var errSilenced = errors.New("this leader has stepped aside")
 // the concrete type because Raft enables pre-vote only if it finds the method.
 type transport struct {
 	*raft.NetworkTransport
+	inbox
 	raft     atomic.Pointer[raft.Raft] // nil for a moment at the start
 	silenced atomic.Uint64             // the last term in which this node stepped aside
 
@@ -40,8 +41,8 @@ type progress struct {
 	caughtUp time.Time // it held every committed entry
 }
 
-func newTransport(config Config, chatter hclog.Logger) *transport {
-	return &transport{
+func newTransport(config Config, store *store, chatter hclog.Logger) *transport {
+	t := &transport{
 		NetworkTransport: raft.NewNetworkTransportWithConfig(&raft.NetworkTransportConfig{
 			Stream:          newStreams(config),
 			Logger:          chatter,
@@ -51,11 +52,9 @@ func newTransport(config Config, chatter hclog.Logger) *transport {
 		}),
 		followers: map[raft.ServerID]progress{},
 	}
+	t.openInbox(store)
+	return t
 }
-
-// SetHeartbeatHandler declines Raft's fast path. It handles heartbeats beside
-// the main loop, which lets replicas diverge when a partition heals.
-func (*transport) SetHeartbeatHandler(func(raft.RPC)) {}
 
 // AppendEntries waits for an absent follower instead of failing, because after
 // failures Raft sleeps for up to ten seconds. To the follower, a repeated call
