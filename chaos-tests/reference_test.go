@@ -83,7 +83,7 @@ func reference(kind string, in input) answer {
 		for _, r := range slices.SortedStableFunc(slices.Values(in.records), func(a, b record) int { return cmp.Compare(a.key, b.key) }) {
 			emit(r.key, r.value)
 		}
-		a.reduces(1, groups, records, records)
+		a.reduces(1, 0, records, records)
 	case "scatter":
 		for _, r := range in.records {
 			a.lines = append(a.lines, r.value+"\n")

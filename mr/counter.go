@@ -5,7 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/mrmesh/mrnode/internal/engine/flow"
+	"github.com/mrmesh/mrnode/internal/engine/fields"
 	"github.com/mrmesh/mrnode/internal/plan"
 )
 
@@ -28,7 +28,7 @@ func (j *Job) Counter(name string) Counter {
 	unprintable := func(r rune) bool { return !unicode.IsPrint(r) }
 	switch {
 	case name == "" || len(name) > maxCounterName || !utf8.ValidString(name) || strings.ContainsFunc(name, unprintable):
-		j.failf("counter name %s must be 1 to %d bytes of printable text", flow.Quote(name), maxCounterName)
+		j.failf("counter name %s must be 1 to %d bytes of printable text", fields.Quote(name), maxCounterName)
 	case plan.IsBuiltinCounter(name):
 		j.failf("counter name %q is taken by a built-in counter", name)
 	case len(j.counters.all) == plan.MaxCounters:

@@ -5,6 +5,7 @@ import (
 	"io"
 	"regexp"
 
+	"github.com/mrmesh/mrnode/internal/engine/fields"
 	"github.com/mrmesh/mrnode/internal/engine/flow"
 	"github.com/mrmesh/mrnode/internal/plan"
 )
@@ -35,7 +36,7 @@ var plainName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$`)
 
 func (j *Job) checkName(what, name string) {
 	if !plainName.MatchString(name) {
-		j.failf("%s name %s must be 1 to 64 letters, digits, - and _, and start with a letter or digit", what, flow.Quote(name))
+		j.failf("%s name %s must be 1 to 64 letters, digits, - and _, and start with a letter or digit", what, fields.Quote(name))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mrmesh/mrnode/internal/engine/fields"
 	"github.com/mrmesh/mrnode/internal/engine/flow"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/wire"
@@ -99,7 +100,7 @@ func (j *Job) finish() {
 		if len(j.params) > 0 {
 			known = strings.Join(j.params, ", ")
 		}
-		j.refusef("unknown parameter %s; the job takes %s", flow.Quote(unknown[0]), known)
+		j.refusef("unknown parameter %s; the job takes %s", fields.Quote(unknown[0]), known)
 	}
 	if len(j.outputs) == 0 {
 		j.failf("the job saves nothing; call Save on its last collection")

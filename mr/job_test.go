@@ -127,7 +127,7 @@ func TestParamsCountersAndNow(t *testing.T) {
 	}
 	for name, want := range map[string]int64{
 		"lines": 3, "saw a": 20, "saw b": 10,
-		plan.MapInputBytes: 6, plan.ReduceInputGroups: 2, plan.ReduceOutputRecords: 3, plan.OutputBytes: int64(len(parts[0])),
+		plan.MapInputBytes: 6, plan.ReduceInputGroups: 0, plan.ReduceOutputRecords: 3, plan.OutputBytes: int64(len(parts[0])),
 	} {
 		if h.counters[name] != want {
 			t.Errorf("counter %s is %d, want %d", name, h.counters[name], want)

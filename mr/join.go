@@ -1,6 +1,8 @@
 package mr
 
 import (
+	"encoding/json"
+
 	"github.com/mrmesh/mrnode/internal/engine/flow"
 	"github.com/mrmesh/mrnode/internal/plan"
 )
@@ -15,6 +17,20 @@ type Pair[L, R any] struct {
 type Maybe[V any] struct {
 	Value V
 	OK    bool
+}
+
+// MarshalJSON writes the value, or null if it is missing.
+func (m Maybe[V]) MarshalJSON() ([]byte, error) {
+	if !m.OK {
+		return []byte("null"), nil
+	}
+	return json.Marshal(m.Value)
+}
+
+// UnmarshalJSON is the reverse of [Maybe.MarshalJSON].
+func (m *Maybe[V]) UnmarshalJSON(text []byte) error {
+	*m = Maybe[V]{OK: string(text) != "null"}
+	return json.Unmarshal(text, &m.Value)
 }
 
 // Join pairs each left value with each right value of the same key. Neither

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/engine/flow"
+	"github.com/mrmesh/mrnode/internal/engine/fields"
 )
 
 // ParamType is the types that a parameter can have.
@@ -29,7 +29,7 @@ func Param[T ParamType](job *Job, name string, otherwise T) T {
 	}
 	var value T
 	if want, err := parseParam(text, &value); err != nil {
-		job.refusef("parameter %s must be %s, not %s", name, want, flow.Quote(text))
+		job.refusef("parameter %s must be %s, not %s", name, want, fields.Quote(text))
 	}
 	return value
 }
@@ -41,7 +41,7 @@ func RequiredParam[T ParamType](job *Job, name string) T {
 	if _, given := job.config.Params[name]; !given {
 		hint := ""
 		if others := job.unknownParams(); len(others) > 0 {
-			hint = "; it was given " + flow.Quote(strings.Join(others, ", "))
+			hint = "; it was given " + fields.Quote(strings.Join(others, ", "))
 		}
 		job.refusef("the job needs -p %s=VALUE%s", name, hint)
 	}

@@ -86,7 +86,7 @@ func TestOnlyMappersAndParsersAreSkipped(t *testing.T) {
 	refuse := func(string, Values[int], Out[string, int]) error { return errNo }
 	type rows = Collection[string, int]
 	for pattern, step := range map[string]func(*Job, rows) rows{
-		`^partitioner` + at + lineTwo + `it returned 2 for key "b", but the 2 parts are numbered 0 to 1$`: func(_ *Job, c rows) rows {
+		`^partitioner` + at + lineTwo + `it returned 2 for key "b", but a part.s number must be from 0 to 1$`: func(_ *Job, c rows) rows {
 			return c.PartitionBy(func(_ string, n, _ int) int { return n }).Reducers(2)
 		},
 		`^partitioner` + at + ` failed on .*line 1.*: panic: no`: func(_ *Job, c rows) rows {

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mrmesh/mrnode/internal/engine/flow"
+	"github.com/mrmesh/mrnode/internal/engine/fields"
 	"github.com/mrmesh/mrnode/internal/engine/memory"
 )
 
@@ -77,12 +77,12 @@ func nonSpaces(x uint64) uint64 {
 //
 //	var ip, cents string
 //	err := mr.Fields(line, ',', &ip, nil, nil, &cents)
-func Fields(line string, separator byte, fields ...*string) error {
+func Fields(line string, separator byte, into ...*string) error {
 	rest := line
-	for i, field := range fields {
+	for i, field := range into {
 		end := strings.IndexByte(rest, separator)
-		if end < 0 && i+1 < len(fields) {
-			return fmt.Errorf("want %d fields parted by %q, but %s has %d", len(fields), separator, flow.Quote(line), i+1)
+		if end < 0 && i+1 < len(into) {
+			return fmt.Errorf("want %d fields parted by %q, but %s has %d", len(into), separator, fields.Quote(line), i+1)
 		}
 		text := rest
 		if end >= 0 {
@@ -121,9 +121,9 @@ func unusualInt(text string) (int, error) {
 	n, err := strconv.Atoi(strings.Trim(text, " "))
 	switch {
 	case errors.Is(err, strconv.ErrRange):
-		return 0, fmt.Errorf("%s is too large for an int", flow.Quote(text))
+		return 0, fmt.Errorf("%s is too large for an int", fields.Quote(text))
 	case err != nil:
-		return 0, fmt.Errorf("%s is not an integer", flow.Quote(text))
+		return 0, fmt.Errorf("%s is not an integer", fields.Quote(text))
 	}
 	return n, nil
 }

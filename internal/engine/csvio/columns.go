@@ -89,7 +89,7 @@ func appendColumns(columns []column, f fields.Field) (_ []column, err error) {
 func checkDistinct(columns []column) error {
 	for i, c := range columns {
 		if slices.ContainsFunc(columns[:i], func(other column) bool { return other.name == c.name }) {
-			return fmt.Errorf("two fields make the column %q; rename one with a csv tag", c.name)
+			return fmt.Errorf("two fields make the column %q; rename one with a csv tag, or Map to a struct made for the output", c.name)
 		}
 	}
 	return nil

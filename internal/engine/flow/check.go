@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/mrmesh/mrnode/internal/engine/fields"
 )
 
 // Of a key's values, every order of this many is tried.
@@ -106,7 +108,7 @@ func (s *Shuffle[K, V]) alike(want, got, inputs []V) bool {
 func (s *Shuffle[K, V]) list(values []V) string {
 	var texts []string
 	for i := range values[:min(len(values), checkedValues)] {
-		texts = append(texts, Quote(strings.TrimSuffix(string(s.values.AppendText(nil, &values[i])), "\t")))
+		texts = append(texts, fields.Quote(strings.TrimSuffix(string(s.values.AppendText(nil, &values[i])), "\t")))
 	}
 	if len(values) > checkedValues {
 		texts = append(texts, "...")

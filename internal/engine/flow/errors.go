@@ -4,23 +4,13 @@ import (
 	"fmt"
 	"path"
 	"runtime"
-	"strconv"
 	"strings"
 )
 
 const (
-	maxQuoted  = 100
 	maxMessage = 2000
 	maxFrames  = 20
 )
-
-// Quote returns the start of some user data, safe to print.
-func Quote(data string) string {
-	if len(data) > maxQuoted {
-		return strconv.Quote(data[:maxQuoted]) + "..."
-	}
-	return strconv.Quote(data)
-}
 
 func shorten(message string) string {
 	if len(message) > maxMessage {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mrmesh/mrnode/internal/engine/codec"
+	"github.com/mrmesh/mrnode/internal/engine/fields"
 )
 
 // Pairs holds the codecs of a collection's keys and values.
@@ -34,5 +35,5 @@ func (p Pairs[K, V]) describeKey(encoded []byte) string {
 }
 
 func (p Pairs[K, V]) describe(key *K) string {
-	return "key " + Quote(strings.TrimSuffix(string(p.keys.AppendText(nil, key)), "\t"))
+	return "key " + fields.Quote(strings.TrimSuffix(string(p.keys.AppendText(nil, key)), "\t"))
 }

@@ -101,7 +101,10 @@ func (s *Shuffle[K, V]) groups(a *Attempt, borrows bool, reduce func(K, *Group[V
 		a.check(group.cursor.Err())
 		sorted.Reset()
 	})
-	a.count(plan.ReduceInputGroups, group.keys)
+	// A plain sort may cut a common key into pieces, whose number depends on the layout.
+	if s.Grouped || !s.Ranged {
+		a.count(plan.ReduceInputGroups, group.keys)
+	}
 }
 
 // Read is the source of the shuffle's records in key order: all of them or, if

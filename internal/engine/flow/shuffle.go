@@ -176,8 +176,8 @@ func (s *Shuffle[K, V]) partOf(a *Attempt, key K, value V) uint16 {
 	a.Step = s.PartitionStep
 	part := s.Partition(key, value, parts)
 	if a.Step = caller; part < 0 || part >= parts {
-		a.Stop(s.PartitionStep, fmt.Errorf("it returned %d for %s, but the %d parts are numbered 0 to %d",
-			part, s.describeKey(s.keys.AppendKey(nil, &key)), parts, parts-1))
+		a.Stop(s.PartitionStep, fmt.Errorf("it returned %d for %s, but a part's number must be from 0 to %d",
+			part, s.describeKey(s.keys.AppendKey(nil, &key)), parts-1))
 		return 0
 	}
 	return uint16(part)

@@ -36,7 +36,7 @@ func NewEncoder(key, value reflect.Type) (*Encoder, error) {
 		}
 		for _, m := range members {
 			if taken[m.name] {
-				return nil, fmt.Errorf("two fields make the member %q; rename one with a json tag", m.name)
+				return nil, fmt.Errorf("two fields make the member %q; rename one with a json tag, or Map to a struct made for the output", m.name)
 			}
 			taken[m.name] = true
 		}
