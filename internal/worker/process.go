@@ -113,7 +113,8 @@ func socketPair() (ours net.Conn, theirs *os.File, err error) {
 
 // kill ends the worker and all that it started.
 func (p *Process) kill() {
-	if p.cmd.Process.Signal(syscall.SIGSTOP) == nil {
+	// It is not stopped first: if this process died just then, it would never notice.
+	if alive := p.cmd.Process.Signal(syscall.Signal(0)) == nil; alive {
 		machine.KillDescendants(p.cmd.Process.Pid)
 	}
 	_ = p.cmd.Process.Kill() // it may have ended already
