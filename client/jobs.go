@@ -94,3 +94,9 @@ func (c *Client) locateResult(ctx context.Context, id string) (located, error) {
 	result, err := api.LocateResult.Call(ctx, c.tireless(), id)
 	return located{files: result.Parts, blocks: result.Blocks, nodes: result.Nodes}, err
 }
+
+// Activity lists the attempts and events of all jobs since a time of the leader's
+// clock. Zero asks for all that the mesh remembers, and an answer's Next for what follows it.
+func (c *Client) Activity(ctx context.Context, since tracker.Time) (tracker.Activity, error) {
+	return api.Activity.Call(ctx, c, since)
+}

@@ -21,6 +21,8 @@ const (
 	// LocateResult finds a job's unnamed output, and CollectResult deletes it.
 	LocateResult  Route[string, Result]   = LeaderPrefix + "jobs/result"
 	CollectResult Route[string, struct{}] = LeaderPrefix + "jobs/collect"
+	// Activity lists the attempts and events of all jobs that are newer than a time.
+	Activity Route[tracker.Time, tracker.Activity] = LeaderPrefix + "jobs/activity"
 	// Sync is a node's report.
 	Sync Route[*tracker.Report, driver.Reply] = LeaderPrefix + "sync"
 )

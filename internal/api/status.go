@@ -30,12 +30,17 @@ type MeshStatus struct {
 	Settled bool         `json:"settled"`
 	Nodes   []NodeStatus `json:"nodes"`
 	Blocks  BlockHealth  `json:"blocks"`
+	// Spare is how many more nodes, whichever they are, may fail with neither
+	// the majority nor the last copy of a block lost.
+	Spare int `json:"spare"`
 }
 
 // The states of a node.
 const (
 	Alive = "alive"
 	Dead  = "dead"
+	// Draining is alive, but being emptied.
+	Draining = "draining"
 )
 
 // NodeStatus describes one node.
@@ -43,7 +48,7 @@ type NodeStatus struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
 	Addr string `json:"addr"`
-	// State is Alive or Dead.
+	// State is Alive, Draining or Dead.
 	State    string `json:"state"`
 	Voter    bool   `json:"voter"`
 	Zone     string `json:"zone,omitempty"`
@@ -51,6 +56,13 @@ type NodeStatus struct {
 	Slots    int    `json:"slots"`
 	Running  int    `json:"running"`
 	Memory   int64  `json:"memory"`
+	// Load is the machine's load average divided by its cores.
+	Load     float64 `json:"load"`
+	DiskFree int64   `json:"disk_free"`
+	DiskSize int64   `json:"disk_size"`
+	// Blocks and Stored count the copies that the node holds, and their bytes.
+	Blocks int   `json:"blocks"`
+	Stored int64 `json:"stored"`
 }
 
 // BlockHealth counts the stored blocks by their live copies.

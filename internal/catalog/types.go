@@ -49,4 +49,10 @@ type Node struct {
 	Alive                bool
 	// LostAt is when a node that is not alive was declared lost, in Unix nanoseconds.
 	LostAt int64
+	// Draining says that the node is to be emptied, and takes no new blocks or tasks.
+	Draining bool `cbor:",omitempty"`
+	// Free is how many more bytes the node can store and Capacity the size of its
+	// disk, as last reported. Both are zero if unknown, and always in the log.
+	Free     int64 `cbor:",omitempty"`
+	Capacity int64 `cbor:",omitempty"`
 }

@@ -81,4 +81,19 @@ type Result struct {
 	// Skipped describes records that were passed over, each in a line with its
 	// place and cause. The counter SkippedRecords has their full number.
 	Skipped []string `cbor:",omitempty"`
+	// Heaviest has up to MaxHeavyKeys of the keys read from a shuffle, most records first.
+	Heaviest []HeavyKey `cbor:",omitempty"`
 }
+
+// HeavyKey is a key with many records.
+type HeavyKey struct {
+	// Key is as a user would write it, cut to MaxHeavyKey bytes.
+	Key     string `json:"key"`
+	Records int64  `json:"records"`
+}
+
+// Limits on the heavy keys of a Result, which enters the log.
+const (
+	MaxHeavyKeys = 3
+	MaxHeavyKey  = 64
+)

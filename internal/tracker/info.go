@@ -37,6 +37,8 @@ type JobInfo struct {
 	// Skipped describes the first of the records that --skip-bad passed over.
 	Skipped  []string      `json:"skipped,omitempty"`
 	Attempts []AttemptInfo `json:"attempts,omitzero"`
+	// Events lists what happened to the mesh and the job while it ran, oldest first.
+	Events []Event `json:"events,omitempty"`
 }
 
 // StageInfo describes a stage. Tasks is zero until they are planned.
@@ -47,6 +49,17 @@ type StageInfo struct {
 	Inputs []int `json:"inputs,omitempty"`
 	Tasks  int   `json:"tasks"`
 	Done   int   `json:"done"`
+	// Running counts the attempts under way, and Local the done maps that ran beside their input.
+	Running int `json:"running"`
+	Local   int `json:"local"`
+	// Bytes is about how much the tasks have to read, and Read how much of that they have.
+	Bytes int64 `json:"bytes"`
+	Read  int64 `json:"read"`
+	// Start is when the first attempt began, and End when the stage was last complete.
+	Start Time `json:"start,omitzero"`
+	End   Time `json:"end,omitzero"`
+	// Heaviest has the keys with the most records among those that the done tasks read.
+	Heaviest []plan.HeavyKey `json:"heaviest_keys,omitempty"`
 }
 
 // AttemptInfo describes an attempt.
@@ -65,6 +78,8 @@ type AttemptInfo struct {
 	End    Time   `json:"end,omitzero"`
 	// NodeID tells apart nodes that have had the same name.
 	NodeID string `json:"node_id"`
+	// Bytes is about how much the task has to read.
+	Bytes int64 `json:"bytes"`
 }
 
 // Time is Unix nanoseconds that appear in JSON as RFC 3339.

@@ -57,7 +57,7 @@ func assign(attempt *Attempt, node *Node, files *catalog.Catalog) (a *Assignment
 	job, stage, task := attempt.job, attempt.stage(), attempt.task()
 	a = &Assignment{
 		Attempt: attempt.ID, Job: job.ID, Builtin: job.Program.Builtin,
-		Timeout: cmp.Or(job.TaskTimeout, DefaultTaskTimeout),
+		Timeout: cmp.Or(job.TaskTimeout, DefaultTaskTimeout), Profile: job.Profile,
 		Task: plan.Task{
 			Config: job.Config, Fingerprint: job.Plan.Fingerprint, Stage: attempt.Stage, Index: attempt.Task,
 			Tasks: len(stage.Tasks), SplitCount: stage.splits, Job: job.ID, JobName: job.Name, Attempt: uint64(attempt.ID),

@@ -17,6 +17,9 @@ type Report struct {
 	Running  []AttemptID
 	// Status has the text of those running attempts that have set one.
 	Status map[AttemptID]string `cbor:",omitempty"`
+	// Read says how many bytes of its input each running attempt has got through.
+	Read   map[AttemptID]int64 `cbor:",omitempty"`
+	Gauges Gauges
 	Ended  []Outcome
 	// Jobs lists the jobs for which the node keeps files or workers.
 	Jobs []string
@@ -24,6 +27,14 @@ type Report struct {
 	// that the node is Registered.
 	Registers bool
 	Outputs   []AttemptID
+}
+
+// Gauges are readings of a node's machine. They stay out of the log.
+type Gauges struct {
+	// DiskFree is what blocks and spills may still take of the data directory's disk.
+	DiskFree, DiskSize int64
+	// Load is the machine's load average over a minute, divided by its cores.
+	Load float64
 }
 
 // Cause says why an attempt ended.
@@ -85,6 +96,8 @@ type Assignment struct {
 	Program *catalog.File
 	// Timeout is how long the attempt may go without progress.
 	Timeout time.Duration
+	// Profile asks for a CPU profile of the attempt.
+	Profile bool
 
 	Task plan.Task
 	// Windows has an entry for each of Task.Splits, and Producers for each of

@@ -36,6 +36,8 @@ type Spec struct {
 	Memory      int64 // on each node
 	Timeout     time.Duration
 	TaskTimeout time.Duration
+	// Profile has every attempt leave a CPU profile on its node.
+	Profile bool `cbor:",omitempty"`
 }
 
 // Program says what code a job runs.
