@@ -8,6 +8,7 @@ import (
 
 	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // FileInfo describes a file or a folder in the mesh.
@@ -37,6 +38,22 @@ func (c *Client) List(ctx context.Context, patterns ...string) ([]FileInfo, erro
 	return c.describe(ctx, api.FileQuery{Patterns: patterns, View: api.ViewChildren})
 }
 
+// ListPage is List for one pattern. It returns up to limit entries that follow the
+// path after, or the first if that is empty, and whether there are more.
+func (c *Client) ListPage(ctx context.Context, pattern, after string, limit int) (infos []FileInfo, more bool, err error) {
+	listing, err := api.FindFiles.Call(ctx, c, api.FileQuery{Patterns: []string{pattern}, View: api.ViewChildren, After: after, Limit: limit})
+	return describeListing(listing, false), listing.More, err
+}
+
+// Usage is what a file, or a folder with all below it, takes up: its Files, its
+// Folders, their Size, and the bytes Stored for all copies.
+type Usage = catalog.Usage
+
+// Du adds up each file or folder that paths or globs name.
+func (c *Client) Du(ctx context.Context, patterns ...string) ([]Usage, error) {
+	return api.MeasureFiles.Call(ctx, c, patterns)
+}
+
 // Stat describes the files and folders that paths or globs name, with their blocks.
 func (c *Client) Stat(ctx context.Context, patterns ...string) ([]FileInfo, error) {
 	return c.describe(ctx, api.FileQuery{Patterns: patterns, View: api.ViewSelf, Locate: true})
@@ -47,6 +64,10 @@ func (c *Client) describe(ctx context.Context, query api.FileQuery) ([]FileInfo,
 	if err != nil {
 		return nil, err
 	}
+	return describeListing(listing, query.Locate), nil
+}
+
+func describeListing(listing api.Listing, located bool) []FileInfo {
 	blocks := make(map[catalog.BlockID]BlockInfo, len(listing.Blocks))
 	for _, block := range listing.Blocks {
 		blocks[block.ID] = describeBlock(block, listing.Nodes)
@@ -57,7 +78,7 @@ func (c *Client) describe(ctx context.Context, query api.FileQuery) ([]FileInfo,
 		if entry.Modified != 0 {
 			info.Modified = time.Unix(0, entry.Modified)
 		}
-		if query.Locate {
+		if located {
 			info.Blocks = make([]BlockInfo, len(entry.Extents))
 		}
 		for j, extent := range entry.Extents {
@@ -66,7 +87,7 @@ func (c *Client) describe(ctx context.Context, query api.FileQuery) ([]FileInfo,
 		}
 		infos[i] = info
 	}
-	return infos, nil
+	return infos
 }
 
 func describeBlock(block catalog.Block, nodes []catalog.Node) BlockInfo {
@@ -93,18 +114,30 @@ func (c *Client) Cat(ctx context.Context, w io.Writer, patterns ...string) error
 	return c.stream(ctx, located{files: catalog.FilesOf(listing.Entries), blocks: listing.Blocks, nodes: listing.Nodes}, w)
 }
 
-// Remove removes what paths or globs name, all or none. A folder that is not
-// empty needs recursive. Running jobs keep their input.
-func (c *Client) Remove(ctx context.Context, recursive bool, patterns ...string) error {
-	// Globs are settled first, so that a retry asks for the very same thing.
-	listing, err := api.FindFiles.Call(ctx, c, api.FileQuery{Patterns: patterns, View: api.ViewSelf})
+// ReadRange writes to w up to length bytes of a file, from offset on. It fetches no others.
+func (c *Client) ReadRange(ctx context.Context, w io.Writer, path string, offset, length int64) error {
+	if offset < 0 || length < 0 {
+		return wire.Errorf(wire.Invalid, "%s: a range cannot have a negative offset or length", path)
+	}
+	listing, err := api.FindFiles.Call(ctx, c, api.FileQuery{Patterns: []string{path}, View: api.ViewSelf, Locate: true, Limit: 1})
 	if err != nil {
 		return err
 	}
-	remove := catalog.Remove{Recursive: recursive}
-	for _, entry := range listing.Entries {
-		remove.Paths = append(remove.Paths, entry.Path)
+	if listing.More || listing.Entries[0].Folder {
+		return wire.Errorf(wire.Invalid, "%s is not a single file", path)
 	}
-	_, err = change(ctx, c, catalog.Command{Remove: &remove})
-	return err
+	file := listing.Entries[0].File
+	file.Extents = cutExtents(file.Extents, offset, length)
+	return c.stream(ctx, located{files: []catalog.File{file}, blocks: listing.Blocks, nodes: listing.Nodes}, w)
+}
+
+func cutExtents(extents []catalog.Extent, offset, length int64) (cut []catalog.Extent) {
+	for _, extent := range extents {
+		skip := min(offset, extent.Length)
+		extent.Offset, extent.Length = extent.Offset+skip, min(extent.Length-skip, length)
+		if offset, length = offset-skip, length-extent.Length; extent.Length > 0 {
+			cut = append(cut, extent)
+		}
+	}
+	return cut
 }

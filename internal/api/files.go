@@ -10,6 +10,12 @@ const (
 	ChangeFiles Route[FileChange, []catalog.Node] = LeaderPrefix + "files/change"
 	// FindFiles looks names up.
 	FindFiles Route[FileQuery, Listing] = LeaderPrefix + "files/find"
+	// PlanPut says what a put need not send, and refuses names that cannot be made.
+	PlanPut Route[PutQuery, PutPlan] = LeaderPrefix + "files/plan"
+	// MeasureFiles adds up each match of some paths or globs.
+	MeasureFiles Route[[]string, []catalog.Usage] = LeaderPrefix + "files/measure"
+	// ListTrash gives the items that paths or globs concern, oldest first.
+	ListTrash Route[[]string, Trash] = LeaderPrefix + "files/trash"
 	// AuditBlocks compares what a node holds with the catalog.
 	AuditBlocks Route[catalog.Inventory, catalog.Findings] = LeaderPrefix + "files/audit"
 )
@@ -19,6 +25,37 @@ const (
 type UploadRequest struct {
 	RequestID      string
 	Files, Folders []string
+}
+
+// PutQuery names what a put means to make. It reserves nothing.
+type PutQuery struct {
+	Files, Folders []string
+	// Key is that of catalog.Keep.
+	Key string
+}
+
+// PutPlan is what the mesh already has of a put.
+type PutPlan struct {
+	// Existing holds the files that are there, by path.
+	Existing map[string]Existing
+	// Kept holds the readable blocks of earlier tries.
+	Kept []catalog.KeptBlock
+}
+
+// Existing describes a file that a put would replace.
+type Existing struct {
+	Size int64
+	// Sum is zero if it is unknown, or if the file cannot be read.
+	Sum catalog.Sum
+	// Replicas is zero for an empty file.
+	Replicas int
+}
+
+// Trash is what the mesh stores without a name, for a while.
+type Trash struct {
+	Items []catalog.Trashed
+	// Unfinished is the bytes that interrupted puts have kept.
+	Unfinished int64
 }
 
 // Upload is an open lease, and the nodes that may take its blocks.
@@ -54,6 +91,10 @@ type FileQuery struct {
 	View     FileView
 	// Locate asks for extents, blocks and nodes too.
 	Locate bool
+	// Limit, if set, bounds the entries, and After is the last path of the page
+	// before. They need a single pattern, and a view other than ViewInput.
+	Limit int
+	After string
 }
 
 // Listing answers a FileQuery, in the order of its patterns.
@@ -61,4 +102,6 @@ type Listing struct {
 	Entries []catalog.Entry
 	Blocks  []catalog.Block
 	Nodes   []catalog.Node
+	// More says that the limit left entries out.
+	More bool
 }

@@ -13,7 +13,15 @@ type Command struct {
 	Stage        *Put      `cbor:",omitempty"`
 	Put          *Put      `cbor:",omitempty"`
 	Remove       *Remove   `cbor:",omitempty"`
-	Copies       *Copies   `cbor:",omitempty"`
+	Keep         *Keep     `cbor:",omitempty"`
+	// Mkdir makes folders and their parents, unless they exist.
+	Mkdir []string `cbor:",omitempty"`
+	Move  *Move    `cbor:",omitempty"`
+	// EmptyTrash gives up what is in the trash, and what interrupted puts have kept.
+	EmptyTrash *struct{} `cbor:",omitempty"`
+	// Purge frees a bounded share of what has been given up or has expired.
+	Purge  *struct{} `cbor:",omitempty"`
+	Copies *Copies   `cbor:",omitempty"`
 }
 
 // Put names an upload's files, all or none, and closes its lease. Long lists
@@ -26,6 +34,37 @@ type Put struct {
 	Files  []File
 	// Folders are made even if no file lands in them.
 	Folders []string
+	// Force sends files that are in the way to the trash. Only the last part's counts.
+	Force bool `cbor:",omitempty"`
+	// Resumes is the key of the kept blocks that this put makes needless.
+	Resumes string `cbor:",omitempty"`
+}
+
+// Keep saves blocks that a put has stored, so that it can go on after an interruption.
+type Keep struct {
+	// Key is the same whenever the same put is tried.
+	Key    string
+	Blocks []KeptBlock
+}
+
+// KeptBlock is a block with the checksum of its content.
+type KeptBlock struct {
+	Block Block
+	Sum   Sum
+}
+
+// Move gives files and folders other names, all or none.
+type Move struct {
+	Steps []Step
+	// Force sends what is in the way to the trash.
+	Force bool `cbor:",omitempty"`
+}
+
+// Step is one file or folder of a Move.
+type Step struct {
+	From, To string
+	// Trash, if set, is the removal that took From or a folder above it.
+	Trash Removal `cbor:",omitempty"`
 }
 
 // Remove takes names away, all or none.
@@ -33,6 +72,7 @@ type Remove struct {
 	Paths []string
 	// Recursive allows folders that are not empty.
 	Recursive bool
+	SkipTrash bool `cbor:",omitempty"`
 }
 
 // Copies corrects the list of blocks that a node holds.

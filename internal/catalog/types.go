@@ -41,6 +41,34 @@ type File struct {
 	Whole bool
 	// Modified is in Unix nanoseconds.
 	Modified int64
+	// Sum is zero if unknown, as for a job's output.
+	Sum Sum `cbor:",omitzero"`
+}
+
+// Sum is the XXH3-128 checksum of some content.
+type Sum [16]byte
+
+// Removal numbers the commands that have put something into the trash, from 1.
+type Removal uint64
+
+// Usage is what a file, or a folder with all below it, takes up.
+type Usage struct {
+	Path   string `json:"path"`
+	Folder bool   `json:"folder"`
+	Files  int    `json:"files"`
+	// Folders includes the folder itself.
+	Folders int   `json:"folders"`
+	Size    int64 `json:"size"`
+	// Stored is Size times the copies that there should be.
+	Stored int64 `json:"stored"`
+}
+
+// Trashed is a file or a folder in the trash, under the path that it had.
+type Trashed struct {
+	Usage
+	ID Removal
+	// Removed is in Unix nanoseconds.
+	Removed int64
 }
 
 // Node is what placement needs to know of a node.

@@ -64,14 +64,6 @@ func (s server) change(ctx context.Context, change api.FileChange) (nodes []cata
 	return nodes, err
 }
 
-func (s server) audit(ctx context.Context, inventory catalog.Inventory) (findings catalog.Findings, err error) {
-	err = s.log.Read(ctx, func(c *catalog.Catalog, nodes []catalog.Node) error {
-		findings = c.Audit(inventory, nodes, time.Now().UnixNano(), s.log.Leading())
-		return nil
-	})
-	return findings, err
-}
-
 // Tend closes the leases of abandoned uploads until ctx ends. Only the leader runs it.
 func Tend(ctx context.Context, log Log) {
 	ticker := time.NewTicker(catalog.LeaseTerm / 8)
