@@ -27,9 +27,62 @@ type Console struct {
 	Stdout, Stderr io.Writer
 	// JSON puts the closing report on Stdout.
 	JSON bool
+	// OnMesh says that a mesh will keep the job, so that "mrnode job" can look into it.
+	OnMesh bool
+	// Narrator, if not nil, speaks in the Console's place.
+	Narrator Narrator
 
+	screen   *term.Screen
 	lastLine string
 	lastAt   time.Time
+}
+
+// Narrator tells of a job in words of its own. A short job ends without any Progress.
+type Narrator interface {
+	Announce(job tracker.Outline, where string)
+	Progress(tracker.JobInfo)
+	Conclude(tracker.JobInfo)
+}
+
+// NewConsole returns a Console that shows live progress if stderr is a terminal.
+// All that is printed until it is closed must go through its Stdout and Stderr.
+func NewConsole(stdout, stderr io.Writer, asJSON bool) *Console {
+	c := &Console{Stdout: stdout, Stderr: stderr, JSON: asJSON}
+	if screen := term.NewScreen(stderr); screen.Live() {
+		c.screen, c.Stderr, c.Stdout = screen, screen, resultWriter{stdout, screen}
+	}
+	return c
+}
+
+// Close takes the live progress away.
+func (c *Console) Close() {
+	if c.screen != nil {
+		c.screen.Clear()
+	}
+}
+
+// resultWriter ends live progress, since stdout may lead to the same terminal.
+type resultWriter struct {
+	out    io.Writer
+	screen *term.Screen
+}
+
+func (w resultWriter) Write(p []byte) (int, error) {
+	w.screen.Clear()
+	return w.out.Write(p)
+}
+
+// ReadFrom lets the kernel copy from file to file.
+func (w resultWriter) ReadFrom(r io.Reader) (int64, error) {
+	w.screen.Clear()
+	return io.Copy(w.out, r)
+}
+
+// Submitted says that a mesh has taken the job, and will keep it.
+func (c *Console) Submitted(id string) {
+	if c.OnMesh = true; c.Narrator == nil {
+		fmt.Fprintln(c.Stderr, "submitted job", id)
+	}
 }
 
 // PrintJSON writes one JSON value.
@@ -42,6 +95,10 @@ func PrintJSON(w io.Writer, value any) error {
 
 // Announce says where a job runs and what it reads.
 func (c *Console) Announce(job tracker.Outline, where string) {
+	if c.Narrator != nil {
+		c.Narrator.Announce(job, where)
+		return
+	}
 	c.lastAt = time.Now()
 	fmt.Fprintf(c.Stderr, "%s runs %s and reads %s, %v\n", term.Safe(job.Name), where, term.Count(job.Files, "file"), term.Size(job.Bytes))
 }
@@ -65,6 +122,10 @@ func (c *Console) ShowPlan(job tracker.Outline) error {
 
 // Progress prints a line now and then, when there is news.
 func (c *Console) Progress(info tracker.JobInfo) {
+	if c.Narrator != nil {
+		c.Narrator.Progress(info)
+		return
+	}
 	var stages []string
 	for _, stage := range info.Stages {
 		if stage.Tasks > 0 && (stage.Done < stage.Tasks || len(info.Stages) <= 2) {
@@ -86,8 +147,14 @@ func (c *Console) Conclude(info tracker.JobInfo) error {
 	if c.JSON {
 		printErr = PrintJSON(c.Stdout, info)
 	}
+	if c.Narrator != nil {
+		c.Narrator.Conclude(info)
+	}
 	switch info.State {
 	case tracker.Succeeded:
+		if c.Narrator != nil {
+			return printErr
+		}
 		fmt.Fprintf(c.Stderr, "%s succeeded in %v: %s read, %v written%s\n", term.Safe(info.Name), Took(info.Submitted, info.Ended),
 			term.Count(int(info.Counters[plan.MapInputRecords]), "record"), term.Size(info.Counters[plan.OutputBytes]), ownCounters(info))
 		c.listSkipped(info)

@@ -1,4 +1,4 @@
-// Package term owns how sizes, counts and users' text appear in a terminal.
+// Package term owns how sizes, counts, progress and users' text appear in a terminal.
 package term
 
 import (
