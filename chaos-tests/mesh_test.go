@@ -45,6 +45,8 @@ type setup struct {
 	unguarded string
 	// measured runs the release binary, by itself and for as long as it takes.
 	measured bool
+	// exe, if set, is the mrnode that the nodes run.
+	exe string
 }
 
 // mesh is the harness: real nodes, and what every scenario must leave true of them.
@@ -76,7 +78,7 @@ func startMesh(t *testing.T, s setup) *mesh {
 		m.ctx, m.exe = ctx, program("mrnode")
 	}
 	check(t, dependOnSources())
-	m.dir = t.TempDir()
+	m.dir, m.exe = t.TempDir(), cmp.Or(s.exe, m.exe)
 	var err error
 	m.Mesh, err = devmesh.Start(m.ctx, devmesh.Config{
 		Executable: m.exe, Nodes: cmp.Or(s.nodes, 3), Dir: m.dir,
@@ -312,8 +314,13 @@ func (m *mesh) verify() {
 		}
 	}
 	m.compareReplicas()
+	jobs, err := m.client.Jobs(m.ctx)
+	check(m.t, err)
+	leftOver := func(dir string) bool {
+		return !slices.ContainsFunc(jobs, func(job client.JobInfo) bool { return job.Replayable && job.ID == filepath.Base(dir) })
+	}
 	for _, n := range m.others() {
-		m.await("node "+n.Name+" to clear up after its jobs", func() bool { return len(m.files(n, "jobs/*")) == 0 })
+		m.await("node "+n.Name+" to clear up after its jobs", func() bool { return !slices.ContainsFunc(m.files(n, "jobs/*"), leftOver) })
 	}
 }
 

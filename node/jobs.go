@@ -16,6 +16,8 @@ func (l *leadership) registerJobs() {
 	api.ListJobs.Handle(l.ServeMux, l.listJobs)
 	api.ShowJob.Handle(l.ServeMux, l.showJob)
 	api.WatchJob.Handle(l.ServeMux, l.watchJob)
+	api.Activity.Handle(l.ServeMux, l.activity)
+	api.ReplayJob.Handle(l.ServeMux, l.replayJob)
 	api.CancelJob.Handle(l.ServeMux, l.cancelJob)
 	api.LocateResult.Handle(l.ServeMux, l.locateResult)
 	api.CollectResult.Handle(l.ServeMux, l.collectResult)
@@ -113,4 +115,20 @@ func (l *leadership) locateResult(ctx context.Context, prefix string) (result ap
 
 func (l *leadership) collectResult(ctx context.Context, id string) (struct{}, error) {
 	return struct{}{}, l.driver.Command(ctx, tracker.Command{Collect: id})
+}
+
+func (l *leadership) activity(ctx context.Context, since tracker.Time) (tracker.Activity, error) {
+	if err := l.term.Confirm(ctx); err != nil {
+		return tracker.Activity{}, err
+	}
+	return l.driver.Activity(since), nil
+}
+
+func (l *leadership) replayJob(ctx context.Context, query api.ReplayQuery) (replay api.Replay, err error) {
+	err = l.readJob(ctx, query.Job, func(state *ledger.Ledger, job *tracker.Job) (err error) {
+		replay.Nodes = state.Tracker.CatalogNodes()
+		replay.Assignment, err = job.Replay(query.Platform, state.Catalog)
+		return err
+	})
+	return replay, err
 }

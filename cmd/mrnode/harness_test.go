@@ -56,7 +56,7 @@ type user struct {
 func newUser(t *testing.T) *user {
 	t.Parallel()
 	return &user{T: t, dir: t.TempDir(), env: []string{
-		"MRNODE_PEER=", "MRNODE_TOKEN=", "MRNODE_TOKEN_FILE=", "XDG_DATA_HOME=" + t.TempDir(),
+		"MRNODE_PEER=", "MRNODE_TOKEN=", "MRNODE_TOKEN_FILE=", "XDG_CONFIG_HOME=" + t.TempDir(), "XDG_DATA_HOME=" + t.TempDir(),
 	}}
 }
 

@@ -23,6 +23,8 @@ const (
 	CollectResult Route[string, struct{}] = LeaderPrefix + "jobs/collect"
 	// Activity lists the attempts and events of all jobs that are newer than a time.
 	Activity Route[tracker.Time, tracker.Activity] = LeaderPrefix + "jobs/activity"
+	// ReplayJob locates the input of the task that failed a job.
+	ReplayJob Route[ReplayQuery, Replay] = LeaderPrefix + "jobs/replay"
 	// Sync is a node's report.
 	Sync Route[*tracker.Report, driver.Reply] = LeaderPrefix + "sync"
 )
@@ -75,4 +77,13 @@ type Result struct {
 type LogName struct {
 	Job     string
 	Attempt tracker.AttemptID
+}
+
+// ReplayQuery names a failed job, and the platform that will replay its task.
+type ReplayQuery struct{ Job, Platform string }
+
+// Replay is a failed task, and the nodes that have its input.
+type Replay struct {
+	Assignment *tracker.Assignment
+	Nodes      []catalog.Node
 }

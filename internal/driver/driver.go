@@ -150,3 +150,10 @@ func (d *Driver) Silence(node string) time.Duration {
 	defer d.mu.Unlock()
 	return d.scheduler.Silence(node, d.Now())
 }
+
+// Gauges returns what a node last reported of its machine, or zeros.
+func (d *Driver) Gauges(node string) tracker.Gauges {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.scheduler.Gauges(node)
+}

@@ -60,11 +60,24 @@ func (d *Driver) describe(id string, full bool) (info tracker.JobInfo, err error
 		if full || job.Ended() {
 			info = l.Tracker.Describe(job)
 		} else {
-			info = job.Brief()
+			info = l.Tracker.Progress(job)
 		}
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.scheduler.Annotate(&info)
+		d.scheduler.Annotate(l.Tracker, &info, d.Now())
 	})
 	return info, err
+}
+
+// Activity lists what all jobs have done since a time.
+func (d *Driver) Activity(since tracker.Time) (activity tracker.Activity) {
+	d.replica.View(func(l *ledger.Ledger) {
+		activity = l.Tracker.Activity(since, d.Now())
+		d.mu.Lock()
+		defer d.mu.Unlock()
+		for i := range activity.Jobs {
+			d.scheduler.Annotate(l.Tracker, &activity.Jobs[i], d.Now())
+		}
+	})
+	return activity
 }

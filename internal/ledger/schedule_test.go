@@ -201,7 +201,7 @@ func TestTimeoutCancelsAJobThatWaits(t *testing.T) {
 	id := w.submit(tracker.Spec{Timeout: 10 * time.Second}, behaviour{plan: chain(), ticks: takes(1)})
 	w.run(50)
 	waiting := w.job(id)
-	w.scheduler.Annotate(&waiting)
+	w.scheduler.Annotate(w.leader.Tracker, &waiting, w.now)
 	if why := waiting.Waiting; !strings.Contains(why, "/in") || !strings.Contains(why, w.nodes[0].info.Name) {
 		t.Fatalf("the job waits because %q", why)
 	}

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/ledger"
@@ -63,9 +64,11 @@ func simulate(t *testing.T, seed uint64, tally map[string]int) {
 		tally["job "+string(job.State)]++
 		w.checkEnding(job, blocks*size, inputLost)
 	}
+	w.now += int64(25 * time.Hour) // what is kept for replaying expires
 	w.runUntil("the nodes to clear up", func() bool {
 		return !slices.ContainsFunc(w.nodes, func(m *machine) bool { return m.up && len(m.running)+len(m.ended)+len(m.outputs)+len(m.kept) > 0 })
 	})
+	w.run(1)
 	files := w.leader.Catalog
 	if named := files.BlocksOf(catalog.FilesOf(files.Walk("/"))); len(named) != len(files.Blocks) || len(files.Holds)+len(files.Leases)+len(files.Reserved) > 0 {
 		t.Fatalf("ended jobs left something in the catalog: %+v", files)
@@ -128,6 +131,13 @@ func (w *world) strike(jobs []string) string {
 	case !m.up || kind < 5:
 		w.failOver()
 		return "election"
+	case kind < 7:
+		drain := func(on bool) {
+			w.commit(ledger.Entry{Jobs: []tracker.Command{{Drain: &tracker.Drain{Node: m.info.ID, On: on}}}})
+		}
+		drain(true)
+		w.after(lasts, func() { drain(false) })
+		return "drain"
 	case kind < 11:
 		m.up = false
 		w.after(lasts, m.boot)
@@ -150,6 +160,7 @@ func (w *world) strike(jobs []string) string {
 	case kind < 19 || w.chance(0.7):
 		m.up = false
 		w.addNode(m.info.Slots)
+		w.after(lasts, func() { w.commit(ledger.Entry{Jobs: []tracker.Command{{Forget: m.info.ID}}}) })
 		return "wipe"
 	}
 	w.commit(ledger.Entry{Jobs: []tracker.Command{{Stop: &tracker.Stop{Job: jobs[0], State: tracker.Cancelled}}}})
@@ -164,6 +175,7 @@ func (w *world) checkEnding(job tracker.JobInfo, records int, inputLost bool) {
 	switch {
 	case job.State == tracker.Cancelled:
 	case job.State == tracker.Failed && poisoned && poisonFailure.MatchString(job.Error):
+		w.checkReplay(job.ID)
 	case job.State == tracker.Failed && inputLost && strings.HasPrefix(job.Error, "/in: every copy"):
 	default:
 		w.checkOutput(job, records)
@@ -171,5 +183,18 @@ func (w *world) checkEnding(job tracker.JobInfo, records int, inputLost bool) {
 	}
 	if _, published := w.leader.Catalog.Stat(job.Output); published {
 		w.t.Fatalf("job %s is %s and has output", job.ID, job.State)
+	}
+}
+
+// checkReplay asserts that the kept task is the one that reads the poison.
+func (w *world) checkReplay(id string) {
+	l := w.restored(w.leader)
+	job, _ := l.Tracker.FindJob(id)
+	a, err := job.Replay("", l.Catalog)
+	if err != nil || a.Broken != "" {
+		w.t.Fatalf("cannot replay job %s: %v %+v", id, err, a)
+	}
+	if records, unreachable := w.nodes[0].read(a); unreachable == nil && !slices.Contains(records, w.jobs[id].poison) {
+		w.t.Fatalf("the replay of job %s reads %v, without %d", id, records, w.jobs[id].poison)
 	}
 }

@@ -1,6 +1,7 @@
 package tracker
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,9 +50,9 @@ func (c change) start(cmd *Start) error {
 	c.LastAttempt++
 	attempt := &Attempt{
 		ID: c.LastAttempt, Stage: cmd.Stage, Task: cmd.Task, Node: cmd.Node, Local: cmd.Local,
-		State: AttemptRunning, Start: c.now, job: job,
+		State: AttemptRunning, Start: c.now, Bytes: task.Bytes, job: job,
 	}
-	job.State, job.Attempts = Running, append(job.Attempts, attempt)
+	job.State, job.Attempts, stage.Start = Running, append(job.Attempts, attempt), cmp.Or(stage.Start, c.now)
 	stage.change(task, func() { c.index(attempt) })
 	return nil
 }
@@ -112,8 +113,13 @@ func (c change) killAttempts(task *Task) {
 func (c change) fail(attempt *Attempt, message string) {
 	task := attempt.task()
 	c.end(attempt, AttemptFailed, message)
-	if task.Failures++; task.Failures >= maxFailures && len(task.running) == 0 {
+	switch task.Failures++; {
+	case task.Failures >= maxFailures && len(task.running) == 0:
+		attempt.job.Culprit = attempt.ID
 		c.endJob(attempt.job, Failed, fmt.Sprintf("%s failed %d times: %s", attempt.label(), task.Failures, message))
+	case task.Failures == 1:
+		node := c.nodeName(attempt.Node)
+		c.note(Event{Kind: EventRetry, Node: node, Job: attempt.job.ID, Text: fmt.Sprintf("%s failed on %s and will be tried again: %s", attempt.label(), node, message)})
 	}
 }
 
@@ -160,7 +166,7 @@ func (c change) win(attempt *Attempt, outcome *Outcome) {
 		c.fail(attempt, "the worker did not survey every split")
 		return
 	}
-	winner := &Winner{Attempt: attempt.ID, Node: attempt.Node, Took: c.now - attempt.Start, Result: outcome.Result}
+	winner := &Winner{Attempt: attempt.ID, Node: attempt.Node, Local: attempt.Local, Took: c.now - attempt.Start, Result: outcome.Result}
 	switch {
 	case task == stage.Sampler:
 		stage.Layout.Bounds, winner.Result = outcome.Result.Bounds, plan.Result{}
@@ -175,6 +181,9 @@ func (c change) win(attempt *Attempt, outcome *Outcome) {
 	job.setWinner(stage, task, winner)
 	c.end(attempt, AttemptSucceeded, "")
 	c.killAttempts(task)
+	if stage.complete() {
+		stage.End = c.now
+	}
 	if differs && !fault.Unguarded("epoch") {
 		c.raiseEpoch(job, attempt.Stage)
 	}

@@ -59,7 +59,7 @@ func (c change) submit(cmd *Submit) error {
 		return err
 	}
 	job := &Job{
-		Spec: cmd.Spec, State: Queued, SubmittedAt: c.now,
+		Spec: cmd.Spec, State: Queued, SubmittedAt: c.now, EventsAfter: c.LastEvent,
 		TaskMemory: cmd.TaskMemory, Inputs: cmd.Inputs, Lease: c.files.OpenJobLease(),
 	}
 	for range job.Plan.Stages {
@@ -205,13 +205,14 @@ func (c change) endJob(job *Job, state JobState, reason string) {
 		}
 	}
 	job.Summary = job.summarize()
-	job.State, job.Error, job.EndedAt = state, reason, c.now
-	job.Inputs, job.Stages, job.CounterNames = nil, nil, nil
+	job.State, job.Error, job.EndedAt, job.EventsUntil, job.CounterNames = state, reason, c.now, c.LastEvent, nil
 	c.active = without(c.active, job)
 	if job.Output != "" && state != Succeeded {
 		c.files.Unreserve(job.Output)
 	}
-	c.files.Release(inputHold(job.ID))
+	if job.Culprit == 0 {
+		c.discard(job)
+	}
 	c.files.CloseLease(job.Lease)
 	c.pruneHistory()
 }
@@ -229,10 +230,10 @@ func (c change) pruneHistory() {
 	slices.SortStableFunc(ended, func(a, b *Job) int { return cmp.Compare(b.EndedAt, a.EndedAt) })
 	attempts := 0
 	for i, job := range ended {
-		if i >= keptJobs && !job.Uncollected && job.EndedAt < c.now-int64(minHistory) {
+		if i >= keptJobs && !job.Uncollected && job.Culprit == 0 && job.EndedAt < c.now-int64(minHistory) {
 			delete(c.jobs, job.ID)
 		}
-		if attempts += len(job.Attempts); attempts > keptAttempts && i > 0 {
+		if attempts += len(job.Attempts); attempts > keptAttempts && i > 0 && job.Culprit == 0 {
 			job.Attempts = nil
 		}
 	}

@@ -9,22 +9,30 @@ import (
 
 func (c change) nodeUp(cmd *NodeUp) error {
 	node := cmd.Node
-	node.Alive, node.LostAt, node.attempts = true, 0, nil
+	node.Alive, node.LostAt, node.Draining, node.Free, node.Capacity, node.attempts = true, 0, false, 0, 0, nil
 	if node.ID == "" || node.Slots < 1 {
 		return errStale
 	}
 	at, known := c.findNode(node.ID)
-	if known {
-		old := c.Nodes[at]
-		if old.Boot > node.Boot || old.Boot == node.Boot && old.Alive {
-			return errStale
-		}
-		c.loseAttempts(old, "node "+old.Name+" restarted")
-		c.Nodes[at] = &node
-	} else {
+	if !known {
 		c.Nodes = slices.Insert(c.Nodes, at, &node)
+		c.note(Event{Kind: EventNodeUp, Node: node.Name, Text: "node " + node.Name + " joined"})
+		c.reviewOutputs(node.ID, cmd.Outputs)
+		return nil
 	}
-	c.reviewOutputs(node.ID, cmd.Outputs)
+	old, news := c.Nodes[at], "node "+node.Name+" restarted"
+	if old.Boot > node.Boot || old.Boot == node.Boot && old.Alive {
+		return errStale
+	}
+	if old.Boot == node.Boot {
+		news = "node " + node.Name + " is back"
+	}
+	c.note(Event{Kind: EventNodeUp, Node: node.Name, Text: news})
+	c.noteMoves(node.Name, func() {
+		c.loseAttempts(old, news)
+		node.Draining, c.Nodes[at] = old.Draining, &node
+		c.reviewOutputs(node.ID, cmd.Outputs)
+	})
 	return nil
 }
 
@@ -34,9 +42,58 @@ func (c change) nodeLost(cmd *NodeLost) error {
 		return errStale
 	}
 	node.Alive, node.LostAt = false, c.now
-	c.loseAttempts(node, "node "+node.Name+" was lost")
-	c.reviewOutputs(node.ID, nil)
+	news := "node " + node.Name + " was lost"
+	c.note(Event{Kind: EventNodeLost, Node: node.Name, Text: news})
+	c.noteMoves(node.Name, func() {
+		c.loseAttempts(node, news)
+		c.reviewOutputs(node.ID, nil)
+	})
 	return nil
+}
+
+func (c change) drain(cmd *Drain) error {
+	node := c.Node(cmd.Node)
+	if node == nil {
+		return errStale
+	}
+	node.Draining = cmd.On
+	c.NodeChanges++
+	return nil
+}
+
+func (c change) forget(id string) error {
+	at, known := c.findNode(id)
+	if !known || c.Nodes[at].Alive {
+		return errStale
+	}
+	c.Nodes = slices.Delete(c.Nodes, at, at+1)
+	c.NodeChanges++
+	return nil
+}
+
+// JobsNeeding counts the running jobs that would lose work if a node went: an
+// attempt, a shuffle file, or a copy of output that is not yet published.
+func (s *State) JobsNeeding(node string) (jobs int) {
+	holds := func(task Task) bool {
+		switch winner := task.Winner; {
+		case slices.ContainsFunc(task.running, func(a *Attempt) bool { return a.Node == node }):
+			return true
+		case !task.held():
+			return false
+		case winner.Part != nil:
+			return slices.ContainsFunc(winner.Part.Blocks, func(block catalog.Block) bool { return slices.Contains(block.Nodes, node) })
+		default:
+			return winner.Node == node
+		}
+	}
+	for _, job := range s.active {
+		if slices.ContainsFunc(job.Stages, func(stage *Stage) bool {
+			return slices.ContainsFunc(stage.Tasks, holds) || stage.sampling() && holds(*stage.Sampler)
+		}) {
+			jobs++
+		}
+	}
+	return jobs
 }
 
 func (c change) loseAttempts(node *Node, why string) {

@@ -8,8 +8,13 @@ import (
 
 // Command is one change to the State. Exactly one field is set.
 type Command struct {
-	NodeUp    *NodeUp    `cbor:",omitempty"`
-	NodeLost  *NodeLost  `cbor:",omitempty"`
+	NodeUp   *NodeUp   `cbor:",omitempty"`
+	NodeLost *NodeLost `cbor:",omitempty"`
+	Drain    *Drain    `cbor:",omitempty"`
+	// Forget is the ID of a dead node that the mesh should no longer list.
+	Forget string `cbor:",omitempty"`
+	// Lead is the name of a node that has just been elected.
+	Lead      string     `cbor:",omitempty"`
 	Submit    *Submit    `cbor:",omitempty"`
 	OpenStage *OpenStage `cbor:",omitempty"`
 	Start     *Start     `cbor:",omitempty"`
@@ -19,6 +24,8 @@ type Command struct {
 	Publish string `cbor:",omitempty"`
 	// Collect is the ID of a job whose unnamed output may be deleted.
 	Collect string `cbor:",omitempty"`
+	// Discard is the ID of a failed job whose task need no longer be replayed.
+	Discard string `cbor:",omitempty"`
 }
 
 // NodeUp records that a node has joined, restarted or come back.
@@ -32,6 +39,12 @@ type NodeUp struct {
 type NodeLost struct {
 	Node string
 	Boot uint64
+}
+
+// Drain starts or stops emptying a node. It lasts through the node's restarts.
+type Drain struct {
+	Node string
+	On   bool
 }
 
 // Submit adds a job, pins its input and program, and reserves its output.
@@ -85,6 +98,13 @@ func (s *State) Apply(cmd Command, files *catalog.Catalog, now int64) error {
 		return c.nodeUp(cmd.NodeUp)
 	case cmd.NodeLost != nil:
 		return c.nodeLost(cmd.NodeLost)
+	case cmd.Drain != nil:
+		return c.drain(cmd.Drain)
+	case cmd.Forget != "":
+		return c.forget(cmd.Forget)
+	case cmd.Lead != "":
+		c.note(Event{Kind: EventNewLeader, Node: cmd.Lead, Text: "node " + cmd.Lead + " is now the leader"})
+		return nil
 	case cmd.Submit != nil:
 		return c.submit(cmd.Submit)
 	case cmd.OpenStage != nil:
@@ -99,6 +119,9 @@ func (s *State) Apply(cmd Command, files *catalog.Catalog, now int64) error {
 		return c.publish(cmd.Publish)
 	case cmd.Collect != "":
 		c.collect(s.jobs[cmd.Collect])
+		return nil
+	case cmd.Discard != "":
+		c.discard(c.jobs[cmd.Discard])
 		return nil
 	}
 	return wire.Errorf(wire.Invalid, "unknown tracker command")

@@ -1,6 +1,8 @@
 package tracker
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/plan"
@@ -28,12 +30,14 @@ type JobInfo struct {
 	State JobState `json:"state"`
 	Error string   `json:"error"`
 	// Waiting says what holds the job up, if anything does.
-	Waiting   string           `json:"waiting,omitempty"`
-	Output    string           `json:"output,omitempty"`
-	Submitted Time             `json:"submitted"`
-	Ended     Time             `json:"ended,omitzero"`
-	Stages    []StageInfo      `json:"stages"`
-	Counters  map[string]int64 `json:"counters,omitzero"`
+	Waiting string `json:"waiting,omitempty"`
+	// Replayable says that the mesh still has the input of the task that failed the job.
+	Replayable bool             `json:"replayable,omitempty"`
+	Output     string           `json:"output,omitempty"`
+	Submitted  Time             `json:"submitted"`
+	Ended      Time             `json:"ended,omitzero"`
+	Stages     []StageInfo      `json:"stages"`
+	Counters   map[string]int64 `json:"counters,omitzero"`
 	// Skipped describes the first of the records that --skip-bad passed over.
 	Skipped  []string      `json:"skipped,omitempty"`
 	Attempts []AttemptInfo `json:"attempts,omitzero"`
@@ -131,7 +135,12 @@ func (j *Job) progress() []StageInfo {
 	}
 	stages := j.stages()
 	for i, stage := range j.Stages {
-		stages[i].Tasks, stages[i].Done = len(stage.Tasks), stage.held
+		info := &stages[i]
+		info.Tasks, info.Done, info.Running, info.Local = len(stage.Tasks), stage.held, stage.running, stage.local
+		info.Bytes, info.Read, info.Start = stage.bytes, stage.tookBytes, Time(stage.Start)
+		if stage.complete() {
+			info.End = Time(stage.End)
+		}
 	}
 	return stages
 }
@@ -146,18 +155,23 @@ func (j *Job) summarize() *Summary {
 		plan.ReduceOutputRecords: 0, plan.ShuffleRemoteBytes: 0,
 	}}
 	for i, stage := range j.Stages {
-		summary.Stages[i].Done = 0
+		// Output that was lost after its use still counts as done.
+		info := &summary.Stages[i]
+		info.Done, info.Local, info.Read = 0, 0, 0
 		for t := range stage.Tasks {
 			winner := stage.Tasks[t].Winner
 			if winner == nil {
 				continue
 			}
-			summary.Stages[i].Done++
+			info.add(&stage.Tasks[t])
 			for name, count := range winner.Result.Counters {
 				summary.Counters[name] += count
 			}
 			room := plan.MaxListedSkips - len(summary.Skipped)
 			summary.Skipped = append(summary.Skipped, winner.Result.Skipped[:min(room, len(winner.Result.Skipped))]...)
+		}
+		if info.Done == info.Tasks {
+			info.End = Time(stage.End)
 		}
 	}
 	if j.outputsHeld() && j.Output == "" {
@@ -168,25 +182,45 @@ func (j *Job) summarize() *Summary {
 	return summary
 }
 
+// add counts a task that has a winner.
+func (s *StageInfo) add(task *Task) {
+	if s.Done, s.Read = s.Done+1, s.Read+task.Bytes; task.Winner.Local {
+		s.Local++
+	}
+	s.Heaviest = append(s.Heaviest, task.Winner.Result.Heaviest...)
+	slices.SortStableFunc(s.Heaviest, func(a, b plan.HeavyKey) int { return cmp.Compare(b.Records, a.Records) })
+	s.Heaviest = s.Heaviest[:min(len(s.Heaviest), plan.MaxHeavyKeys)]
+}
+
 // Brief describes a job without its counters and attempts.
 func (j *Job) Brief() JobInfo {
 	return JobInfo{
 		ID: j.ID, Name: j.Name, State: j.State, Error: j.Error, Output: j.Output,
-		Submitted: Time(j.SubmittedAt), Ended: Time(j.EndedAt), Stages: j.progress(),
+		Submitted: Time(j.SubmittedAt), Ended: Time(j.EndedAt), Stages: j.progress(), Replayable: j.Culprit != 0,
 	}
+}
+
+// Progress is Brief with the job's events.
+func (s *State) Progress(job *Job) JobInfo {
+	info := job.Brief()
+	info.Events = s.eventsOf(job)
+	return info
 }
 
 // Describe describes a job in full.
 func (s *State) Describe(job *Job) JobInfo {
-	info := job.Brief()
-	summary := job.summarize()
+	info, summary := s.Progress(job), job.summarize()
 	info.Counters, info.Skipped = summary.Counters, summary.Skipped
 	info.Attempts = make([]AttemptInfo, len(job.Attempts))
-	for i, a := range job.Attempts {
-		info.Attempts[i] = AttemptInfo{
-			ID: a.ID, Stage: a.Stage, Kind: job.kind(a.Stage, a.Task), Task: a.Task, Node: s.Node(a.Node).Name, NodeID: a.Node,
-			Local: a.Local, State: a.State, Error: a.Error, Start: Time(a.Start), End: Time(a.End),
-		}
+	for i, attempt := range job.Attempts {
+		info.Attempts[i] = s.describeAttempt(job, attempt)
 	}
 	return info
+}
+
+func (s *State) describeAttempt(job *Job, a *Attempt) AttemptInfo {
+	return AttemptInfo{
+		ID: a.ID, Stage: a.Stage, Kind: job.kind(a.Stage, a.Task), Task: a.Task, Node: s.nodeName(a.Node), NodeID: a.Node,
+		Local: a.Local, State: a.State, Error: a.Error, Start: Time(a.Start), End: Time(a.End), Bytes: a.Bytes,
+	}
 }

@@ -40,8 +40,12 @@ type Job struct {
 	CounterNames []string
 	// Uncollected says that an unnamed output is waiting for its client.
 	Uncollected bool
+	// EventsAfter and EventsUntil are the numbers of the mesh's last event at the job's start and end.
+	EventsAfter, EventsUntil uint64
+	// Culprit is the attempt that failed the job, for as long as its input is kept.
+	Culprit AttemptID `cbor:",omitempty"`
 
-	// Inputs and Stages give way to Summary when the job ends.
+	// Inputs and Stages give way to Summary when the job ends and has no Culprit.
 	Inputs  []catalog.File
 	Stages  []*Stage
 	Summary *Summary
@@ -98,9 +102,13 @@ type Stage struct {
 	SampleBytes int64
 	// Epoch counts the re-runs that gave other output than the run before.
 	Epoch int
+	// Start is when the first attempt began, and End when the last task was last won.
+	Start, End int64
 
-	splits, held, pending int
-	// took and tookBytes sum over the held tasks.
+	splits, held, pending, running int
+	bytes                          int64
+	// local, took and tookBytes sum over the held tasks.
+	local           int
 	took, tookBytes int64
 	// reopened lists each time that a task has had to run again.
 	reopened []int
@@ -132,10 +140,13 @@ func (s *Stage) change(task *Task, edit func()) {
 }
 
 func (s *Stage) tally(task *Task, sign int) {
+	s.running += sign * len(task.running)
 	switch {
 	case task == s.Sampler:
 	case task.held():
-		s.held += sign
+		if s.held += sign; task.Winner.Local {
+			s.local += sign
+		}
 		s.took += int64(sign) * task.Winner.Took
 		s.tookBytes += int64(sign) * task.Bytes
 	case task.pending():
@@ -144,13 +155,15 @@ func (s *Stage) tally(task *Task, sign int) {
 }
 
 func (s *Stage) recount() {
-	s.splits, s.held, s.pending, s.took, s.tookBytes = 0, 0, 0, 0, 0
+	s.splits, s.held, s.pending, s.running, s.local, s.bytes, s.took, s.tookBytes = 0, 0, 0, 0, 0, 0, 0, 0
 	if s.Sampler != nil {
 		s.Sampler.index = SamplerIndex
+		s.tally(s.Sampler, +1)
 	}
 	for i := range s.Tasks {
 		s.Tasks[i].index = i
 		s.splits += len(s.Tasks[i].Splits)
+		s.bytes += s.Tasks[i].Bytes
 		s.tally(&s.Tasks[i], +1)
 	}
 }
@@ -196,6 +209,7 @@ type Split struct {
 type Winner struct {
 	Attempt AttemptID
 	Node    string
+	Local   bool `cbor:",omitempty"`
 	Took    int64
 	Result  plan.Result
 	Part    *Part `cbor:",omitempty"`
@@ -235,7 +249,9 @@ type Attempt struct {
 	Local      bool
 	State      AttemptState
 	Start, End int64
-	Error      string `cbor:",omitempty"`
+	// Bytes is the task's, kept here because tasks go when the job ends.
+	Bytes int64
+	Error string `cbor:",omitempty"`
 
 	job *Job
 }

@@ -37,18 +37,22 @@ func (s *State) Orders(report *Report, files *catalog.Catalog) Orders {
 	}
 	for _, attempt := range node.attempts {
 		if !known[attempt.ID] {
-			orders.Start = append(orders.Start, assign(attempt, node, files))
+			orders.Start = append(orders.Start, assign(attempt, node.Platform, files))
 		}
 	}
-	for _, job := range report.Jobs {
-		if s.activeJob(job) == nil {
-			orders.Release = append(orders.Release, job)
+	for _, id := range report.Jobs {
+		switch job := s.jobs[id]; {
+		case job != nil && !job.Ended():
+		case job != nil && job.keepsShuffle():
+			orders.Dismiss = append(orders.Dismiss, id)
+		default:
+			orders.Release = append(orders.Release, id)
 		}
 	}
 	return orders
 }
 
-func assign(attempt *Attempt, node *Node, files *catalog.Catalog) (a *Assignment) {
+func assign(attempt *Attempt, platform string, files *catalog.Catalog) (a *Assignment) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			a = &Assignment{Attempt: attempt.ID, Job: attempt.job.ID, Broken: fmt.Sprint("the scheduler cannot describe this task: ", cause)}
@@ -80,7 +84,7 @@ func assign(attempt *Attempt, node *Node, files *catalog.Catalog) (a *Assignment
 			}
 		}
 	}
-	if a.Program = job.programFile(node.Platform, files); a.Program != nil {
+	if a.Program = job.programFile(platform, files); a.Program != nil {
 		locate(a.Program.Extents)
 	}
 	for _, split := range task.Splits {

@@ -62,7 +62,7 @@ func (v view) file(q *queue, job *Job, task *Task) {
 	if len(task.Reads) == 1 {
 		holders = []string{job.winner(task.Reads[0]).Node}
 	}
-	holders = slices.DeleteFunc(holders, func(node string) bool { return !job.Program.runsOn(v.Node(node).Platform) })
+	holders = slices.DeleteFunc(holders, func(node string) bool { return !v.Node(node).takesWork(job.Program) })
 	switch {
 	case stranded != nil:
 		q.stranded = append(q.stranded, task.index)
@@ -110,11 +110,8 @@ func (v view) fillSlots() []Command {
 // tasks: each node takes one small task beyond its slots, for a job that has none running.
 func (r *round) fillReservedSlots() {
 	for _, job := range r.active {
-		notes, idleSince := r.notes(job), job.SubmittedAt
-		if last := len(job.Attempts) - 1; last >= 0 {
-			idleSince = job.Attempts[last].End
-		}
-		if job.running+r.ofJob[job] == 0 && (notes.reserved || r.now-idleSince >= int64(reserveAfter)) && r.startReserved(job) {
+		notes := r.notes(job)
+		if job.running+r.ofJob[job] == 0 && (notes.reserved || r.now-job.idleSince() >= int64(reserveAfter)) && r.startReserved(job) {
 			notes.reserved = true
 		}
 	}
@@ -175,7 +172,7 @@ func (r *round) fillSlot(node *Node, find strategy) bool {
 
 func (r *round) search(job *Job, node *Node, find strategy) (stage, task int, found bool) {
 	defer failOnPanic(job, &r.commands)
-	if !job.Program.runsOn(node.Platform) {
+	if !node.takesWork(job.Program) {
 		return 0, 0, false
 	}
 	for _, stage := range job.runnableStages() {
@@ -256,7 +253,7 @@ func (r *round) ownTask(job *Job, index int, node *Node) (int, bool) {
 // accepts is false for a node that the task avoids, unless it avoids them all.
 func (r *round) accepts(job *Job, task *Task, node *Node) bool {
 	return !slices.Contains(task.Avoid, node.ID) || !slices.ContainsFunc(r.Nodes, func(other *Node) bool {
-		return other.Alive && job.Program.runsOn(other.Platform) && !slices.Contains(task.Avoid, other.ID)
+		return other.takesWork(job.Program) && !slices.Contains(task.Avoid, other.ID)
 	})
 }
 

@@ -78,6 +78,8 @@ type Orders struct {
 	Forget []AttemptID
 	// Release lists jobs that have ended.
 	Release []string
+	// Dismiss lists ended jobs whose workers should go while their shuffle files stay.
+	Dismiss []string `cbor:",omitempty"`
 }
 
 // Urgent reports whether the node should hear these orders at once.

@@ -41,6 +41,8 @@ type contact struct {
 	boot, sequence uint64
 	at             int64
 	status         map[AttemptID]string
+	read           map[AttemptID]int64
+	gauges         Gauges
 	// finishedAt tells which nodes have a warm worker.
 	finishedAt int64
 	restsUntil int64
@@ -76,7 +78,8 @@ func (s *Scheduler) Hear(report *Report, now int64) bool {
 	if cmp.Or(cmp.Compare(report.Node.Boot, last.boot), cmp.Compare(report.Sequence, last.sequence)) < 0 {
 		return false
 	}
-	last.boot, last.sequence, last.at, last.status = report.Node.Boot, report.Sequence, now, report.Status
+	last.boot, last.sequence, last.at = report.Node.Boot, report.Sequence, now
+	last.status, last.read, last.gauges = report.Status, report.Read, report.Gauges
 	if len(report.Ended) == 0 && !report.Registers {
 		return false
 	}
@@ -91,18 +94,6 @@ func (s *Scheduler) Silence(node string, now int64) time.Duration {
 		last = max(last, contact.at)
 	}
 	return time.Duration(now - last)
-}
-
-// Annotate adds to a job's description what the log does not hold.
-func (s *Scheduler) Annotate(info *JobInfo) {
-	if notes := s.jobs[info.ID]; notes != nil && !info.State.Ended() {
-		info.Waiting = notes.waiting
-	}
-	for i, attempt := range info.Attempts {
-		if contact := s.heard[attempt.NodeID]; contact != nil && attempt.State == AttemptRunning {
-			info.Attempts[i].Status = contact.status[attempt.ID]
-		}
-	}
 }
 
 // view is the context of one Decide.
@@ -123,6 +114,9 @@ func (s *Scheduler) Decide(state *State, files *catalog.Catalog, now int64) []Co
 	s.lastDecision = now
 	v := view{state, s, files, now}
 	maps.DeleteFunc(s.jobs, func(id string, _ *jobNotes) bool { return state.activeJob(id) == nil })
+	maps.DeleteFunc(s.heard, func(id string, c *contact) bool {
+		return now-c.at > int64(LossTimeout) && s.news[id] == nil && state.Node(id) == nil
+	})
 	v.requeueUnstarted()
 	if commands := v.recordEvents(); len(commands) > 0 {
 		return commands
@@ -202,7 +196,7 @@ func (v view) advanceJobs() []Command {
 			commands = append(commands, Command{Collect: job.ID})
 		}
 	}
-	return commands
+	return append(commands, v.discardFailures()...)
 }
 
 func stopJob(job *Job, state JobState, format string, args ...any) []Command {
@@ -227,7 +221,7 @@ func (v view) advance(job *Job) (commands []Command) {
 	notes := v.notes(job)
 	notes.waiting = ""
 	if _, nodes := v.capacity(job); nodes == 0 {
-		notes.waiting, notes.homelessSince = "no live node can run the job's program", cmp.Or(notes.homelessSince, v.now)
+		notes.waiting, notes.homelessSince = "every node that could run the job's program is dead or draining", cmp.Or(notes.homelessSince, v.now)
 		if v.now-max(notes.homelessSince, v.since) > int64(inputGrace) {
 			return stopJob(job, Failed, "%s", notes.waiting)
 		}

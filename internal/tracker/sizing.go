@@ -55,7 +55,7 @@ func splitWeight(split Split) int64 { return split.Length + min(split.Length, fi
 func (s *State) TaskMemory(spec Spec) (int64, error) {
 	allowance := int64(math.MaxInt64)
 	for _, node := range s.Nodes {
-		if node.Alive && spec.Program.runsOn(node.Platform) {
+		if node.takesWork(spec.Program) {
 			sharers := node.Slots // the job's share of a node, unless it states its own
 			if spec.Memory > 0 {
 				sharers = spec.slotsOn(node)
@@ -78,7 +78,7 @@ func (s Spec) memoryOn(node *Node) int64 { return min(node.Memory, cmp.Or(s.Memo
 // capacity returns the job's slots and how many nodes they are on.
 func (v view) capacity(job *Job) (slots, nodes int) {
 	for _, node := range v.Nodes {
-		if node.Alive && job.Program.runsOn(node.Platform) {
+		if node.takesWork(job.Program) {
 			slots, nodes = slots+job.slotsOn(node), nodes+1
 		}
 	}
@@ -283,7 +283,7 @@ func planReduces(layout plan.Layout, bytes int64, weights []int64, slots int) []
 	buckets := layout.Buckets
 	count := cmp.Or(layout.Parts, min(reducerCount(bytes, slots), buckets))
 	weight := func(bucket int) int64 {
-		if layout.Parts > 0 || len(weights) != buckets {
+		if len(weights) != buckets {
 			return 1
 		}
 		return weights[bucket] + 1
@@ -296,7 +296,13 @@ func planReduces(layout plan.Layout, bytes int64, weights []int64, slots int) []
 	for from, left := 0, total; from < buckets; {
 		target := left / int64(count-len(tasks))
 		to, taken := from+1, weight(from)
-		for ; to < buckets && 2*taken+weight(to) <= 2*target; to++ {
+		joins := func(bucket int) bool {
+			if layout.Parts > 0 {
+				return bucket%(buckets/layout.Parts) != 0
+			}
+			return 2*taken+weight(bucket) <= 2*target
+		}
+		for ; to < buckets && joins(to); to++ {
 			taken += weight(to)
 		}
 		share := float64(taken) / float64(total)

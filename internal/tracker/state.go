@@ -30,6 +30,9 @@ type State struct {
 	Programs []string
 	// NodeChanges counts the times that a node came or went.
 	NodeChanges uint64
+	// Events holds the latest, oldest first.
+	Events    []Event
+	LastEvent uint64
 
 	// The rest is derived by Reindex.
 	jobs    map[string]*Job
@@ -52,15 +55,22 @@ type Node struct {
 // Running returns how many attempts the node is running.
 func (n *Node) Running() int { return len(n.attempts) }
 
+// takesWork reports whether the node may start attempts of a program.
+func (n *Node) takesWork(program Program) bool {
+	return n.Alive && !n.Draining && program.runsOn(n.Platform)
+}
+
 // Reindex makes a new or freshly decoded State ready for use.
 func (s *State) Reindex() {
 	s.jobs, s.running, s.active = map[string]*Job{}, map[AttemptID]*Attempt{}, nil
 	for _, job := range s.Jobs {
 		s.jobs[job.ID] = job
-		if job.Ended() {
+		if job.Stages == nil {
 			continue
 		}
-		s.active = append(s.active, job)
+		if !job.Ended() {
+			s.active = append(s.active, job)
+		}
 		for _, attempt := range job.Attempts {
 			attempt.job = job
 			if attempt.State == AttemptRunning {
@@ -71,7 +81,7 @@ func (s *State) Reindex() {
 	for _, id := range slices.Sorted(maps.Keys(s.running)) {
 		s.index(s.running[id])
 	}
-	for _, job := range s.active {
+	for _, job := range s.Jobs {
 		for _, stage := range job.Stages {
 			stage.recount()
 		}
@@ -109,6 +119,14 @@ func (s *State) Node(id string) *Node {
 		return s.Nodes[i]
 	}
 	return nil
+}
+
+// nodeName falls back on the ID of a node that has been forgotten.
+func (s *State) nodeName(id string) string {
+	if node := s.Node(id); node != nil {
+		return node.Name
+	}
+	return id
 }
 
 func (s *State) alive(id string) bool {
