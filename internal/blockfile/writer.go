@@ -20,6 +20,7 @@ func Create(path string) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
+	file.KeepReserve()
 	if _, err := file.Write(append([]byte(magic), version)); err != nil {
 		file.Abort()
 		return nil, err

@@ -21,6 +21,7 @@ const writeBackEvery = 2 << 20
 type File struct {
 	file             *os.File
 	written, flushed int64
+	guard            *Guard
 	err              error // the first failed write, which also fails Close
 }
 
@@ -36,8 +37,14 @@ func create(path string, perm fs.FileMode) (*File, error) {
 	return &File{file: file}, nil
 }
 
+// KeepReserve makes writes fail before the disk is full, as a Guard does.
+func (f *File) KeepReserve() { f.guard = new(Guard) }
+
 // Write appends p. After an error, every later Write and Close fails too.
 func (f *File) Write(p []byte) (int, error) {
+	if f.err == nil && f.guard != nil {
+		f.err = f.guard.Admit(f.file, len(p))
+	}
 	if f.err != nil {
 		return 0, f.err
 	}

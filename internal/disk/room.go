@@ -2,6 +2,7 @@ package disk
 
 import (
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -53,4 +54,19 @@ func (g *Guard) Admit(file *os.File, n int) error {
 	}
 	g.unchecked = 0
 	return CheckRoomFor(filepath.Dir(file.Name()), int64(n))
+}
+
+// Guarded returns a writer to file that has a Guard.
+func Guarded(file *os.File) io.Writer { return &guarded{file: file} }
+
+type guarded struct {
+	Guard
+	file *os.File
+}
+
+func (g *guarded) Write(p []byte) (int, error) {
+	if err := g.Admit(g.file, len(p)); err != nil {
+		return 0, err
+	}
+	return g.file.Write(p)
 }
