@@ -43,6 +43,8 @@ type File struct {
 	Modified int64
 	// Sum is zero if unknown, as for a job's output.
 	Sum Sum `cbor:",omitzero"`
+	// ETag pins an input that is an object in S3, whose Path is its URL. It has no Extents.
+	ETag string `cbor:",omitempty"`
 }
 
 // Sum is the XXH3-128 checksum of some content.
