@@ -41,7 +41,7 @@ func (c *Client) List(ctx context.Context, patterns ...string) ([]FileInfo, erro
 // ListPage is List for one pattern. It returns up to limit entries that follow the
 // path after, or the first if that is empty, and whether there are more.
 func (c *Client) ListPage(ctx context.Context, pattern, after string, limit int) (infos []FileInfo, more bool, err error) {
-	listing, err := api.FindFiles.Call(ctx, c, api.FileQuery{Patterns: []string{pattern}, View: api.ViewChildren, After: after, Limit: limit})
+	listing, err := api.FindFiles.Call(ctx, c, api.FileQuery{Patterns: []string{pattern}, View: api.ViewChildren, Page: catalog.Page{After: after, Limit: limit}})
 	return describeListing(listing, false), listing.More, err
 }
 
@@ -119,7 +119,7 @@ func (c *Client) ReadRange(ctx context.Context, w io.Writer, path string, offset
 	if offset < 0 || length < 0 {
 		return wire.Errorf(wire.Invalid, "%s: a range cannot have a negative offset or length", path)
 	}
-	listing, err := api.FindFiles.Call(ctx, c, api.FileQuery{Patterns: []string{path}, View: api.ViewSelf, Locate: true, Limit: 1})
+	listing, err := api.FindFiles.Call(ctx, c, api.FileQuery{Patterns: []string{path}, View: api.ViewSelf, Locate: true, Page: catalog.Page{Limit: 1}})
 	if err != nil {
 		return err
 	}

@@ -78,7 +78,7 @@ func (c *Client) Move(ctx context.Context, patterns []string, dest string, optio
 	}
 	inside := strings.HasSuffix(dest, "/") || len(matches) != 1 || !names(patterns[0], matches[0].Path)
 	if !inside {
-		there, err := api.FindFiles.Call(ctx, c, api.FileQuery{Patterns: []string{target}, View: api.ViewSelf, Limit: 1})
+		there, err := api.FindFiles.Call(ctx, c, api.FileQuery{Patterns: []string{target}, View: api.ViewSelf, Page: catalog.Page{Limit: 1}})
 		if err != nil && wire.KindOf(err) != wire.NotFound {
 			return err
 		}
@@ -114,7 +114,7 @@ func names(pattern, p string) bool {
 // expand settles globs before a change, so that a retry asks for the very same thing.
 func (c *Client) expand(ctx context.Context, patterns []string) (matches []catalog.Entry, err error) {
 	for _, pattern := range patterns {
-		query := api.FileQuery{Patterns: []string{pattern}, View: api.ViewSelf, Limit: pageSize}
+		query := api.FileQuery{Patterns: []string{pattern}, View: api.ViewSelf, Page: catalog.Page{Limit: pageSize}}
 		for {
 			page, err := api.FindFiles.Call(ctx, c, query)
 			if err != nil {

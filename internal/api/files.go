@@ -14,8 +14,8 @@ const (
 	PlanPut Route[PutQuery, PutPlan] = LeaderPrefix + "files/plan"
 	// MeasureFiles adds up each match of some paths or globs.
 	MeasureFiles Route[[]string, []catalog.Usage] = LeaderPrefix + "files/measure"
-	// ListTrash gives the items that paths or globs concern, oldest first.
-	ListTrash Route[[]string, Trash] = LeaderPrefix + "files/trash"
+	// ListTrash gives the items that a path or glob concerns, oldest first.
+	ListTrash Route[string, Trash] = LeaderPrefix + "files/trash"
 	// AuditBlocks compares what a node holds with the catalog.
 	AuditBlocks Route[catalog.Inventory, catalog.Findings] = LeaderPrefix + "files/audit"
 )
@@ -91,10 +91,8 @@ type FileQuery struct {
 	View     FileView
 	// Locate asks for extents, blocks and nodes too.
 	Locate bool
-	// Limit, if set, bounds the entries, and After is the last path of the page
-	// before. They need a single pattern, and a view other than ViewInput.
-	Limit int
-	After string
+	// Page needs a single pattern, and ViewSelf or ViewChildren.
+	catalog.Page
 }
 
 // Listing answers a FileQuery, in the order of its patterns.

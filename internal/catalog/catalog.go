@@ -1,15 +1,21 @@
 package catalog
 
-import "path"
-
 // Catalog is the replicated state of the file store. Its fields are exported
 // only to be encoded: after decoding, call Reindex. Methods that do not change
 // it may run side by side, and no later change alters what they returned.
 type Catalog struct {
-	// Folders holds every folder by its path. It is flat so that the encoding
-	// does not nest as deeply as the names do.
-	Folders map[string]*folder
-	Blocks  map[BlockID]Block
+	// Names holds every file and folder under its parent's ID and its own name.
+	Names      table
+	LastFolder folderID
+	// Trash holds removed items under their Removal and the path that they had.
+	// Those up to Emptied only wait to be purged, as do the contents of Doomed.
+	Trash                table
+	LastRemoval, Emptied Removal
+	Doomed               []folderID
+	// Unfinished holds what puts have stored so far, by Keep.Key.
+	Unfinished map[string]unfinished
+
+	Blocks map[BlockID]Block
 	// Holds keeps unnamed files alive.
 	Holds map[string][]File
 	// Reserved gives the owner of each reserved output folder.
@@ -19,27 +25,16 @@ type Catalog struct {
 	// Turn is where the next upload starts to deal its blocks.
 	Turn    uint64
 	Changes uint64
+	Upkeep  Upkeep
 
-	// references counts the extents, named or held, that lie in each block.
+	// references counts the extents, wherever they are kept, that lie in each block.
 	references map[BlockID]int
-}
-
-type folder struct {
-	Modified int64
-	// Files is keyed by base name, and leaves each Path empty.
-	Files map[string]File
-
-	subfolders map[string]struct{}
-}
-
-func newFolder(now int64) *folder {
-	return &folder{Modified: now, Files: map[string]File{}, subfolders: map[string]struct{}{}}
 }
 
 // New returns a catalog that holds only the root folder.
 func New() *Catalog {
 	return &Catalog{
-		Folders:    map[string]*folder{"/": newFolder(0)},
+		Unfinished: map[string]unfinished{},
 		Blocks:     map[BlockID]Block{},
 		Holds:      map[string][]File{},
 		Reserved:   map[string]string{},
@@ -51,22 +46,25 @@ func New() *Catalog {
 // Reindex rebuilds what the encoding leaves out.
 func (c *Catalog) Reindex() {
 	c.references = make(map[BlockID]int, len(c.Blocks))
-	for _, f := range c.Folders {
-		f.subfolders = map[string]struct{}{}
+	var file File // its extents are reused
+	for _, value := range c.Names.from(nil) {
+		file = item(value).entry("", file.Extents[:0]).File
+		c.reference(file)
 	}
-	for dir, f := range c.Folders {
-		if dir != "/" {
-			c.Folders[path.Dir(dir)].subfolders[path.Base(dir)] = struct{}{}
-		}
-		for _, file := range f.Files {
-			c.reference(file)
-		}
+	for _, value := range c.Trash.from(nil) {
+		_, it := cutTrashValue(value)
+		file = it.entry("", file.Extents[:0]).File
+		c.reference(file)
+	}
+	for _, u := range c.Unfinished {
+		c.reference(u.Content)
 	}
 	for _, files := range c.Holds {
 		for _, file := range files {
 			c.reference(file)
 		}
 	}
+	c.indexBlocks()
 }
 
 // Version changes whenever an audit might find something new.

@@ -22,6 +22,7 @@ type Command struct {
 	// Purge frees a bounded share of what has been given up or has expired.
 	Purge  *struct{} `cbor:",omitempty"`
 	Copies *Copies   `cbor:",omitempty"`
+	Chore  *Chore    `cbor:",omitempty"`
 }
 
 // Put names an upload's files, all or none, and closes its lease. Long lists
@@ -42,6 +43,7 @@ type Put struct {
 
 // Keep saves blocks that a put has stored, so that it can go on after an interruption.
 type Keep struct {
+	Lease Lease
 	// Key is the same whenever the same put is tried.
 	Key    string
 	Blocks []KeptBlock
@@ -67,7 +69,7 @@ type Step struct {
 	Trash Removal `cbor:",omitempty"`
 }
 
-// Remove takes names away, all or none.
+// Remove moves files and folders to the trash, all or none.
 type Remove struct {
 	Paths []string
 	// Recursive allows folders that are not empty.
@@ -108,9 +110,21 @@ func (c *Catalog) Apply(cmd Command, now int64) (Result, error) {
 	case cmd.Put != nil:
 		err = c.put(*cmd.Put, now)
 	case cmd.Remove != nil:
-		err = c.remove(*cmd.Remove)
+		err = c.remove(*cmd.Remove, now)
+	case cmd.Keep != nil:
+		err = c.keep(*cmd.Keep, now)
+	case len(cmd.Mkdir) > 0:
+		err = c.mkdir(cmd.Mkdir, now)
+	case cmd.Move != nil:
+		err = c.move(*cmd.Move, now)
+	case cmd.EmptyTrash != nil:
+		c.emptyTrash(now)
+	case cmd.Purge != nil:
+		c.purge(now)
 	case cmd.Copies != nil:
 		err = c.changeCopies(*cmd.Copies)
+	case cmd.Chore != nil:
+		err = c.doChore(*cmd.Chore, now)
 	default:
 		err = wire.Errorf(wire.Invalid, "unknown file command; it may come from another version of mrnode")
 	}

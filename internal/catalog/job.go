@@ -69,26 +69,19 @@ func (c *Catalog) CheckOutput(dir string, overwrite bool) error {
 			return wire.Errorf(wire.Exists, "%s already exists; --overwrite replaces it", dir)
 		}
 	}
-	for above := path.Dir(dir); above != "/"; above = path.Dir(above) {
-		if _, isFile := c.file(above); isFile {
-			return errNotFolder(above)
-		}
-	}
-	return nil
+	return c.checkNoFileOn(path.Dir(dir))
 }
 
 // isOutput reports whether replacing dir would lose nothing but a job's output.
 func (c *Catalog) isOutput(dir string) bool {
-	f, ok := c.Folders[dir]
-	if !ok || dir == "/" {
+	if marker, marked := c.Stat(path.Join(dir, SuccessMarker)); !marked || marker.Folder || dir == "/" {
 		return false
 	}
-	_, marked := f.Files[SuccessMarker]
 	var names []string
 	for _, file := range FilesOf(c.Walk(dir)) {
 		names = append(names, strings.TrimPrefix(file.Path, dir+"/"))
 	}
-	return marked && ForeignFile(names) == ""
+	return ForeignFile(names) == ""
 }
 
 // ForeignFile returns the first of some paths within an output folder that the
@@ -114,7 +107,8 @@ func ForeignFile(names []string) string {
 func (c *Catalog) Unreserve(dir string) { delete(c.Reserved, dir) }
 
 // Publish makes files, whose paths pass ForeignFile, the contents of the reserved
-// folder dir. It adds _SUCCESS if files lacks it, and ends the reservation.
+// folder dir. It adds _SUCCESS if files lacks it, and ends the reservation. An
+// earlier output goes to the trash.
 func (c *Catalog) Publish(dir string, blocks []Block, files []File, now int64) error {
 	if _, reserved := c.Reserved[dir]; !reserved {
 		return wire.Errorf(wire.Invalid, "%s is not reserved for a job's output", dir)
@@ -130,7 +124,7 @@ func (c *Catalog) Publish(dir string, blocks []Block, files []File, now int64) e
 		names[file.Path] = true
 	}
 	for _, file := range files {
-		if names[path.Dir(file.Path)] {
+		if folder := path.Dir(file.Path); names[folder] || folder == SuccessMarker {
 			return errNotFolder(path.Join(dir, path.Dir(file.Path)))
 		}
 	}
@@ -138,13 +132,14 @@ func (c *Catalog) Publish(dir string, blocks []Block, files []File, now int64) e
 	if err != nil {
 		return err
 	}
-	c.addContent(fresh, files) // first, in case the earlier output shares a block
-	c.unname(dir)
-	c.name(File{Path: path.Join(dir, SuccessMarker)}, now)
+	c.addContent(fresh, files)
+	c.trash([]string{dir}, now)
+	named := []File{{Path: path.Join(dir, SuccessMarker)}}
 	for _, file := range files {
 		file.Path = path.Join(dir, file.Path)
-		c.name(file, now)
+		named = append(named, file)
 	}
+	c.name(named, now)
 	c.Unreserve(dir)
 	return nil
 }

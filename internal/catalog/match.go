@@ -1,8 +1,6 @@
 package catalog
 
 import (
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -28,60 +26,91 @@ func (c *Catalog) Match(patterns, excludes []string) ([]File, error) {
 	for i, exclude := range excludes {
 		bare[i] = strings.TrimPrefix(exclude, "mesh:")
 	}
-	entries, err := inputs.Find(inputTree{c}, cleaned, bare)
+	tree := &inputTree{finder{c: c}}
+	entries, err := inputs.Find(tree, cleaned, bare)
 	if err != nil {
 		return nil, err
 	}
 	files := make([]File, len(entries))
 	for i, entry := range entries {
-		files[i], _ = c.file(entry.Path)
+		files[i] = tree.find(entry.Path).entry(entry.Path, nil).File
 	}
 	return files, nil
 }
 
-type inputTree struct{ c *Catalog }
+type inputTree struct{ finder }
 
-func (t inputTree) Stat(p string) (inputs.Info, error) {
-	entry, ok := t.c.Stat(p)
+func (t *inputTree) Stat(p string) (inputs.Info, error) {
+	entry, ok := stat(t.find(p), p)
 	if !ok {
 		return inputs.Info{}, NotFound(p)
 	}
 	return inputs.Info{Dir: entry.Folder, Size: entry.Size, Modified: entry.Modified}, nil
 }
 
-func (t inputTree) ReadDir(dir string) ([]string, error) {
-	f, ok := t.c.Folders[dir]
-	if !ok {
+func (t *inputTree) ReadDir(dir string) (names []string, err error) {
+	it := t.find(dir)
+	if entry, _ := stat(it, dir); !entry.Folder {
 		return nil, NotFound(dir)
 	}
-	return slices.AppendSeq(slices.Collect(maps.Keys(f.Files)), maps.Keys(f.subfolders)), nil
+	for name := range t.c.children(it, "") {
+		names = append(names, string(name))
+	}
+	return names, nil
 }
 
 // Glob returns what has the very name pattern, or else the files and folders
-// that it matches. Unlike Match, it hides nothing and does not open a folder
-// that matches. To find nothing is an error.
-func (c *Catalog) Glob(pattern string) ([]Entry, error) {
+// that it matches, and whether more follow the page. Unlike Match, it hides
+// nothing and does not open a folder that matches. An empty first page is an error.
+func (c *Catalog) Glob(pattern string, page Page) (matches []Entry, more bool, err error) {
 	clean, err := CleanPath(pattern)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	onlyFolders := strings.HasSuffix(pattern, "/")
 	if entry, ok := c.Stat(clean); ok && (entry.Folder || !onlyFolders) {
-		return []Entry{entry}, nil
+		if ComparePaths(clean, page.After) > 0 {
+			matches = []Entry{entry}
+		}
+		return matches, false, nil
 	}
+	g, isGlob := parseGlob(clean, onlyFolders)
+	if !isGlob {
+		return nil, false, NotFound(clean)
+	}
+	matches, more = page.collect(func(yield func(string, item) bool) {
+		for p, it := range c.below(c.find(g.base), g.base, g.depth, page.After) {
+			if g.matches(p, it) && !yield(p, it) {
+				return
+			}
+		}
+	})
+	if len(matches) == 0 && page.After == "" {
+		return nil, false, wire.Errorf(wire.NotFound, "%s matches nothing in the mesh", clean)
+	}
+	return matches, more, nil
+}
+
+// glob is a valid pattern, whose matches lie up to depth levels below base.
+type glob struct {
+	pattern, base string
+	depth         int
+	onlyFolders   bool
+}
+
+func parseGlob(clean string, onlyFolders bool) (g glob, ok bool) {
 	if !strings.ContainsAny(clean, `*?[{\`) || !doublestar.ValidatePattern(clean) {
-		return nil, NotFound(clean)
+		return g, false
 	}
 	base, rest := doublestar.SplitPattern(clean)
-	depth := strings.Count(rest, "/") + 1
+	g = glob{pattern: clean, base: base, depth: strings.Count(rest, "/") + 1, onlyFolders: onlyFolders}
 	if strings.Contains(rest, "**") {
-		depth = maxPath
+		g.depth = anyDepth
 	}
-	matches := slices.DeleteFunc(c.appendBelow(nil, base, depth), func(e Entry) bool {
-		return onlyFolders && !e.Folder || !doublestar.MatchUnvalidated(clean, e.Path)
-	})
-	if len(matches) == 0 {
-		return nil, wire.Errorf(wire.NotFound, "%s matches nothing in the mesh", clean)
-	}
-	return matches, nil
+	return g, true
+}
+
+func (g glob) matches(p string, it item) bool {
+	_, isFolder := it.folder()
+	return p != g.base && (isFolder || !g.onlyFolders) && doublestar.MatchUnvalidated(g.pattern, p)
 }

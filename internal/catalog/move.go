@@ -2,10 +2,66 @@ package catalog
 
 import (
 	"cmp"
+	"path"
 	"slices"
 
 	"github.com/mrmesh/mrnode/internal/wire"
 )
+
+func (c *Catalog) move(cmd Move, now int64) error {
+	if err := CheckSteps(cmd.Steps); err != nil {
+		return err
+	}
+	check, targets := c.newFreeCheck(len(cmd.Steps)), make([]string, len(cmd.Steps))
+	for i, step := range cmd.Steps {
+		if err := cmp.Or(c.checkStep(step, cmd.Force), check.claim(step.To), check.folder(path.Dir(step.To))); err != nil {
+			return err
+		}
+		targets[i] = step.To
+	}
+	c.trash(targets, now)
+	for _, step := range cmd.Steps {
+		it, holder, key := c.source(step)
+		it = slices.Clone(it)
+		holder.delete(key)
+		dir, name := path.Split(step.To)
+		c.Names.set(keyOf(c.makeFolder(dir, now), name), it)
+	}
+	return nil
+}
+
+// source returns what a step moves, or nil, and the table and key under which it lies.
+func (c *Catalog) source(step Step) (item, *table, []byte) {
+	if step.Trash != 0 {
+		return c.findTrashed(step.Trash, step.From)
+	}
+	it, key := c.descend(root, step.From)
+	return it, &c.Names, key
+}
+
+func (c *Catalog) checkStep(step Step, force bool) error {
+	switch it, _, _ := c.source(step); {
+	case it == nil && step.Trash != 0:
+		return wire.Errorf(wire.NotFound, "%s is no longer in the trash", step.From)
+	case it == nil:
+		return NotFound(step.From)
+	case step.To == "/":
+		return wire.Errorf(wire.Invalid, "the root folder cannot be replaced")
+	case !force && c.find(step.To) != nil:
+		return Exists(step.To)
+	case len(step.To) > len(step.From) && len(step.To)+c.longestBelow(it) > maxPath:
+		return wire.Errorf(wire.Invalid, "below %.60q, a path would exceed the limit of %d bytes", step.To, maxPath)
+	}
+	return nil
+}
+
+// longestBelow returns the most bytes that a path below top adds to top's own.
+func (c *Catalog) longestBelow(top item) (longest int) {
+	for name, it := range c.children(top, "") {
+		longest = max(longest, 1+len(name)+c.longestBelow(it))
+	}
+	return longest
+}
 
 // CheckSteps refuses steps that get in each other's way: no path of a move may
 // be, or lie in, another. Paths in the trash are apart from the others.

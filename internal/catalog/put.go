@@ -4,6 +4,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/mrmesh/mrnode/internal/wire"
 )
@@ -32,20 +33,28 @@ func (c *Catalog) put(last Put, now int64) error {
 	for i, file := range all.Files {
 		paths[i] = file.Path
 	}
-	if err := c.CheckFree(paths, all.Folders); err != nil {
+	taken, err := c.CheckPut(paths, all.Folders)
+	if err != nil {
 		return err
+	}
+	if len(taken) > 0 && !last.Force {
+		return Exists(taken[0].Path)
 	}
 	fresh, err := c.checkContent(all.Blocks, all.Files)
 	if err != nil {
 		return err
 	}
 	c.addContent(fresh, all.Files)
+	c.dropKept(last.Resumes)
+	paths = paths[:0]
+	for _, file := range taken {
+		paths = append(paths, file.Path)
+	}
+	c.trash(paths, now)
 	for _, dir := range all.Folders {
 		c.makeFolder(dir, now)
 	}
-	for _, file := range all.Files {
-		c.name(file, now)
-	}
+	c.name(all.Files, now)
 	c.Turn += uint64(max(len(fresh)-1, 0)) // opening the lease took the first block's turn
 	c.CloseLease(last.Lease)
 	return nil
@@ -61,7 +70,12 @@ func (c *Catalog) assemble(last Put) (Put, error) {
 	if last.Part != len(l.Staged) {
 		return all, errPartMissing
 	}
-	for _, part := range append(l.Staged[:last.Part:last.Part], last) {
+	parts, files := append(l.Staged[:last.Part:last.Part], last), 0
+	for _, part := range parts {
+		files += len(part.Files)
+	}
+	all.Files = make([]File, 0, files)
+	for _, part := range parts {
 		all.Blocks = append(all.Blocks, part.Blocks...)
 		all.Files = append(all.Files, part.Files...)
 		all.Folders = append(all.Folders, part.Folders...)
@@ -69,55 +83,66 @@ func (c *Catalog) assemble(last Put) (Put, error) {
 	return all, nil
 }
 
-// CheckFree says why a put could not make these files and folders, if it could not.
-func (c *Catalog) CheckFree(files, folders []string) error {
-	check := freeCheck{
-		c:        c,
-		files:    make(map[string]bool, len(files)),
-		folders:  map[string]bool{"/": true},
-		reserved: slices.Sorted(maps.Keys(c.Reserved)),
-	}
-	for _, p := range files {
-		if err := check.file(p); err != nil {
-			return err
-		}
-	}
-	for _, p := range files {
-		if err := check.folder(path.Dir(p)); err != nil {
-			return err
-		}
+func (c *Catalog) mkdir(folders []string, now int64) error {
+	if _, err := c.CheckPut(nil, folders); err != nil {
+		return err
 	}
 	for _, dir := range folders {
-		if err := CheckPath(dir); err != nil {
-			return err
-		}
-		if err := check.folder(dir); err != nil {
-			return err
-		}
+		c.makeFolder(dir, now)
 	}
 	return nil
 }
 
-// freeCheck remembers the names that it has passed.
-type freeCheck struct {
-	c              *Catalog
-	files, folders map[string]bool
-	reserved       []string // in order, so that every replica gives the same error
+// CheckPut says why not even a forced put could make these files and folders.
+// If it could, it returns the files that would be replaced.
+func (c *Catalog) CheckPut(files, folders []string) (taken []File, err error) {
+	check, names := c.newFreeCheck(len(files)), finder{c: c}
+	for _, p := range files {
+		if err := check.claim(p); err != nil {
+			return nil, err
+		}
+		if entry, exists := stat(names.find(p), p); entry.Folder {
+			return nil, wire.Errorf(wire.Exists, "%s is a folder; to put a file inside, end the path with /", p)
+		} else if exists {
+			taken = append(taken, entry.File)
+		}
+	}
+	for _, p := range files {
+		if err := check.folder(p[:max(strings.LastIndexByte(p, '/'), 1)]); err != nil {
+			return nil, err
+		}
+	}
+	for _, dir := range folders {
+		if err := CheckPath(dir); err != nil {
+			return nil, err
+		}
+		if err := check.folder(dir); err != nil {
+			return nil, err
+		}
+	}
+	return taken, nil
 }
 
-func (f freeCheck) file(p string) error {
+// freeCheck remembers the names that it has passed.
+type freeCheck struct {
+	c                *Catalog
+	claimed, folders map[string]bool
+	reserved         []string // in order, so that every replica gives the same error
+}
+
+func (c *Catalog) newFreeCheck(claims int) freeCheck {
+	return freeCheck{c: c, claimed: make(map[string]bool, claims), folders: map[string]bool{"/": true}, reserved: slices.Sorted(maps.Keys(c.Reserved))}
+}
+
+// claim checks that p may be made or replaced, as far as other claims and jobs go.
+func (f freeCheck) claim(p string) error {
 	if err := CheckPath(p); err != nil {
 		return err
 	}
-	if f.files[p] {
+	if f.claimed[p] {
 		return wire.Errorf(wire.Invalid, "two files would both be put as %s", p)
 	}
-	f.files[p] = true
-	if entry, exists := f.c.Stat(p); exists && entry.Folder {
-		return wire.Errorf(wire.Exists, "%s is a folder; to put a file inside, end the path with /", p)
-	} else if exists {
-		return wire.Errorf(wire.Exists, "%s already exists", p)
-	}
+	f.claimed[p] = true
 	for _, dir := range f.reserved {
 		if Within(dir, p) {
 			return errReserved(dir, f.c.Reserved[dir])
@@ -126,9 +151,16 @@ func (f freeCheck) file(p string) error {
 	return nil
 }
 
+// folder checks that dir is a folder that can take new names, or may become one.
 func (f freeCheck) folder(dir string) error {
+	if f.folders[dir] {
+		return nil
+	}
+	if err := f.c.checkNoFileOn(dir); err != nil {
+		return err
+	}
 	for ; !f.folders[dir]; dir = path.Dir(dir) {
-		if _, isFile := f.c.file(dir); isFile || f.files[dir] {
+		if f.claimed[dir] {
 			return errNotFolder(dir)
 		}
 		if owner, reserved := f.c.Reserved[dir]; reserved {
@@ -137,6 +169,26 @@ func (f freeCheck) folder(dir string) error {
 		f.folders[dir] = true
 	}
 	return nil
+}
+
+// checkNoFileOn refuses dir if it, or anything on the way to it, is a file.
+func (c *Catalog) checkNoFileOn(dir string) error {
+	it, end := root, 0
+	for name := range strings.SplitSeq(dir[1:], "/") {
+		end += 1 + len(name)
+		if it, _ = c.descend(it, name); it == nil {
+			break
+		}
+		if _, isFolder := it.folder(); !isFolder {
+			return errNotFolder(dir[:end])
+		}
+	}
+	return nil
+}
+
+// Exists is the error for a name that is taken.
+func Exists(p string) error {
+	return wire.Errorf(wire.Exists, "%s already exists; --force replaces it", p)
 }
 
 func errNotFolder(p string) error { return wire.Errorf(wire.Exists, "%s is a file, not a folder", p) }

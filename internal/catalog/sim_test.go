@@ -136,7 +136,7 @@ func (s *simulation) compareBlocks() error {
 			garbage = append(garbage, id)
 		}
 	}
-	s.deleted = s.steady.Audit(catalog.Inventory{Node: "a", Blocks: s.written}, nil, s.now, time.Hour).Delete
+	s.deleted = s.steady.Garbage(s.written)
 	if !slices.Equal(s.deleted, garbage) {
 		return fmt.Errorf("the audit deletes %v, want %v", s.deleted, garbage)
 	}

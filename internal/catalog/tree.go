@@ -1,9 +1,11 @@
 package catalog
 
 import (
-	"cmp"
+	"iter"
+	"math"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/mrmesh/mrnode/internal/wire"
 )
@@ -11,7 +13,7 @@ import (
 // Entry is a file, or a folder with only its Path and Modified.
 type Entry struct {
 	File
-	Folder bool
+	Folder bool `cbor:",omitempty"`
 }
 
 // NotFound is the error for a path that names nothing.
@@ -19,113 +21,196 @@ func NotFound(p string) error {
 	return wire.Errorf(wire.NotFound, "%s: no such file or folder in the mesh", p)
 }
 
-// Stat returns what the clean path p names.
-func (c *Catalog) Stat(p string) (Entry, bool) {
-	if f, ok := c.Folders[p]; ok {
-		return Entry{File: File{Path: p, Modified: f.Modified}, Folder: true}, true
+const anyDepth = math.MaxInt
+
+var root = folderItem(0, 0)
+
+// descend follows a relative path from top. It returns what is there and its key, or nil.
+func (c *Catalog) descend(top item, relative string) (it item, key []byte) {
+	it = top
+	for name := range strings.FieldsFuncSeq(relative, func(r rune) bool { return r == '/' }) {
+		id, isFolder := it.folder()
+		if !isFolder {
+			return nil, nil
+		}
+		key = keyOf(id, name)
+		if it, _ = c.Names.get(key); it == nil {
+			return nil, nil
+		}
 	}
-	file, ok := c.file(p)
-	return Entry{File: file}, ok
+	return it, key
 }
 
-func (c *Catalog) file(p string) (File, bool) {
-	parent, ok := c.Folders[path.Dir(p)]
-	if !ok {
-		return File{}, false
-	}
-	file, ok := parent.Files[path.Base(p)]
-	file.Path = p
-	return file, ok
+// find returns what the clean path p names, or nil.
+func (c *Catalog) find(p string) item {
+	it, _ := c.descend(root, p)
+	return it
 }
 
-// List returns what lies directly in the folder dir, by name.
-func (c *Catalog) List(dir string) []Entry {
-	f, ok := c.Folders[dir]
-	if !ok {
+// finder is find for many paths, quickest when neighbours follow each other.
+// No folder may be made, moved or removed while it is in use.
+type finder struct {
+	c      *Catalog
+	dir    string
+	parent item
+}
+
+func (f *finder) find(p string) item {
+	dir, name := path.Split(p)
+	if dir != f.dir {
+		f.dir, f.parent = dir, slices.Clone(f.c.find(dir))
+	}
+	if f.parent == nil {
 		return nil
 	}
-	entries := make([]Entry, 0, len(f.Files)+len(f.subfolders))
-	for name, file := range f.Files {
-		file.Path = path.Join(dir, name)
-		entries = append(entries, Entry{File: file})
+	it, _ := f.c.descend(f.parent, name)
+	return it
+}
+
+func stat(it item, p string) (Entry, bool) {
+	if it == nil {
+		return Entry{}, false
 	}
-	for name := range f.subfolders {
-		entry, _ := c.Stat(path.Join(dir, name))
-		entries = append(entries, entry)
+	return it.entry(p, nil), true
+}
+
+// Stat returns what the clean path p names.
+func (c *Catalog) Stat(p string) (Entry, bool) { return stat(c.find(p), p) }
+
+// children yields the names in a folder from the name start on. For a file or
+// nil it yields nothing.
+func (c *Catalog) children(parent item, start string) iter.Seq2[[]byte, item] {
+	return func(yield func([]byte, item) bool) {
+		if parent == nil {
+			return
+		}
+		if id, isFolder := parent.folder(); isFolder {
+			for key, value := range c.Names.from(keyOf(id, start)) {
+				if folderID(numberOf(key)) != id || !yield(key[numberSize:], value) {
+					return
+				}
+			}
+		}
 	}
-	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Path, b.Path) })
-	return entries
+}
+
+// below yields what lies up to depth levels below top, whose path is dir, in the
+// order of ComparePaths. It starts behind the path after.
+func (c *Catalog) below(top item, dir string, depth int, after string) iter.Seq2[string, item] {
+	return func(yield func(string, item) bool) { c.walk(top, dir, depth, after, yield) }
+}
+
+func (c *Catalog) walk(top item, dir string, depth int, after string, yield func(string, item) bool) bool {
+	prefix, start := strings.TrimSuffix(dir, "/")+"/", ""
+	if rest, inside := strings.CutPrefix(after, prefix); inside {
+		start, _, _ = strings.Cut(rest, "/")
+	}
+	for name, it := range c.children(top, start) {
+		p := prefix + string(name)
+		if after != "" && ComparePaths(p, after) > 0 {
+			after = ""
+		}
+		if after == "" && !yield(p, it) {
+			return false
+		}
+		if it[0]&folderFlag != 0 && depth > 1 && !c.walk(it, p, depth-1, after, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// Page bounds a listing. The zero value asks for everything.
+type Page struct {
+	// After is the last path of the page before.
+	After string
+	Limit int
+}
+
+// collect returns the page's entries, and whether more follow.
+func (p Page) collect(items iter.Seq2[string, item]) (entries []Entry, more bool) {
+	for name, it := range items {
+		if p.Limit > 0 && len(entries) == p.Limit {
+			return entries, true
+		}
+		entries = append(entries, it.entry(name, nil))
+	}
+	return entries, false
+}
+
+// List returns what lies directly in the folder dir, by name, and whether more follows.
+func (c *Catalog) List(dir string, page Page) (entries []Entry, more bool) {
+	return page.collect(c.below(c.find(dir), dir, 1, page.After))
 }
 
 // Walk returns everything below the folder dir, each folder before its contents.
-func (c *Catalog) Walk(dir string) []Entry { return c.appendBelow(nil, dir, maxPath) }
-
-func (c *Catalog) appendBelow(entries []Entry, dir string, depth int) []Entry {
-	for _, entry := range c.List(dir) {
-		if entries = append(entries, entry); entry.Folder && depth > 1 {
-			entries = c.appendBelow(entries, entry.Path, depth-1)
-		}
-	}
+func (c *Catalog) Walk(dir string) []Entry {
+	entries, _ := Page{}.collect(c.below(c.find(dir), dir, anyDepth, ""))
 	return entries
 }
 
-func (c *Catalog) makeFolder(dir string, now int64) *folder {
-	f, ok := c.Folders[dir]
-	if !ok {
-		f = newFolder(now)
-		c.Folders[dir] = f
-		c.makeFolder(path.Dir(dir), now).subfolders[path.Base(dir)] = struct{}{}
-	}
-	return f
-}
+// Measure adds up what the clean path p names, which must exist.
+func (c *Catalog) Measure(p string) Usage { return c.measure(c.find(p), p) }
 
-// name enters a file whose references are already counted.
-func (c *Catalog) name(file File, now int64) {
-	p := file.Path
-	file.Path, file.Modified = "", now
-	c.makeFolder(path.Dir(p), now).Files[path.Base(p)] = file
-}
-
-func (c *Catalog) remove(cmd Remove) error {
-	for _, p := range cmd.Paths {
-		if err := CheckPath(p); err != nil {
-			return err
+func (c *Catalog) measure(top item, p string) Usage {
+	usage := Usage{Path: p, Folder: top[0]&folderFlag != 0}
+	var room []Extent
+	var add func(item)
+	add = func(it item) {
+		entry := it.entry("", room[:0])
+		if room = entry.Extents; entry.Folder {
+			usage.Folders++
+			for _, child := range c.children(it, "") {
+				add(child)
+			}
+			return
 		}
-		f, isFolder := c.Folders[p]
-		switch _, exists := c.Stat(p); {
-		case !exists:
-			return NotFound(p)
-		case p == "/":
-			return wire.Errorf(wire.Invalid, "the root folder cannot be removed")
-		case isFolder && !cmd.Recursive && len(f.Files)+len(f.subfolders) > 0:
-			return wire.Errorf(wire.Failed, "%s is a folder; -r removes it with all that it holds", p)
+		usage.Files, usage.Size = usage.Files+1, usage.Size+entry.Size
+		for _, extent := range entry.Extents {
+			usage.Stored += extent.Length * int64(c.Blocks[extent.Block].Replicas)
 		}
 	}
-	for _, p := range cmd.Paths {
-		c.unname(p)
-	}
-	return nil
+	add(top)
+	return usage
 }
 
-// unname removes whatever p names, if anything.
-func (c *Catalog) unname(p string) {
-	if file, ok := c.file(p); ok {
-		c.unreference(file)
-		delete(c.Folders[path.Dir(p)].Files, path.Base(p))
-		return
+// makeFolder makes dir and its parents, of which none may be a file.
+func (c *Catalog) makeFolder(dir string, now int64) (id folderID) {
+	for name := range strings.FieldsFuncSeq(dir, func(r rune) bool { return r == '/' }) {
+		key := keyOf(id, name)
+		if value, exists := c.Names.get(key); exists {
+			id, _ = item(value).folder()
+			continue
+		}
+		c.LastFolder++
+		id = c.LastFolder
+		c.Names.set(key, folderItem(id, now))
 	}
-	f, ok := c.Folders[p]
-	if !ok {
-		return
+	return id
+}
+
+// name enters files whose references are already counted, and whose paths are free.
+func (c *Catalog) name(files []File, now int64) {
+	var lastDir string
+	var parent folderID
+	for _, file := range files {
+		dir, name := path.Split(file.Path)
+		if dir != lastDir {
+			lastDir, parent = dir, c.makeFolder(dir, now)
+		}
+		c.Names.set(keyOf(parent, name), fileItem(file, now))
 	}
-	for _, file := range f.Files {
-		c.unreference(file)
+}
+
+// detach takes the name p away, and returns what it named, or nil. What lies in
+// a folder stays there.
+func (c *Catalog) detach(p string) item {
+	it, key := c.descend(root, p)
+	if it != nil {
+		it = slices.Clone(it)
+		c.Names.delete(key)
 	}
-	for name := range f.subfolders {
-		c.unname(path.Join(p, name))
-	}
-	delete(c.Folders, p)
-	delete(c.Folders[path.Dir(p)].subfolders, path.Base(p))
+	return it
 }
 
 // FilesOf returns the entries that are not folders.

@@ -1,5 +1,5 @@
 // Package files owns the leader's side of the file store: its routes, and the
-// expiry of abandoned uploads.
+// expiry of abandoned uploads and of the trash.
 package files
 
 import (
@@ -31,7 +31,10 @@ func Register(mux *http.ServeMux, log Log) {
 	api.OpenUpload.Handle(mux, s.openUpload)
 	api.ChangeFiles.Handle(mux, s.change)
 	api.FindFiles.Handle(mux, s.find)
-	api.AuditBlocks.Handle(mux, s.audit)
+	api.PlanPut.Handle(mux, s.planPut)
+	api.MeasureFiles.Handle(mux, s.measure)
+	api.ListTrash.Handle(mux, s.listTrash)
+	registerAudit(mux, log)
 }
 
 type server struct{ log Log }
@@ -39,7 +42,11 @@ type server struct{ log Log }
 func (s server) openUpload(ctx context.Context, request api.UploadRequest) (upload api.Upload, err error) {
 	err = s.log.Read(ctx, func(c *catalog.Catalog, nodes []catalog.Node) error {
 		upload.Nodes = slices.Clone(nodes)
-		return c.CheckFree(request.Files, request.Folders)
+		taken, err := c.CheckPut(request.Files, request.Folders)
+		if len(taken) > 0 {
+			return catalog.Exists(taken[0].Path)
+		}
+		return err
 	})
 	if err == nil {
 		upload.Result, err = s.log.Commit(ctx, request.RequestID, catalog.Command{OpenLease: &struct{}{}})
@@ -54,8 +61,14 @@ func (s server) change(ctx context.Context, change api.FileChange) (nodes []cata
 	if _, err := s.log.Commit(ctx, change.RequestID, change.Command); err != nil {
 		return nil, err
 	}
-	if err := fault.Point("files.after-commit"); err != nil || change.Command.RenewLease == nil {
+	if err := fault.Point("files.after-commit"); err != nil {
 		return nil, err
+	}
+	if cmd := change.Command; cmd.EmptyTrash != nil || cmd.Remove != nil && cmd.Remove.SkipTrash {
+		_ = purge(ctx, s.log) // the change stands, and Tend frees what is left
+	}
+	if change.Command.RenewLease == nil {
+		return nil, nil
 	}
 	err = s.log.Read(ctx, func(_ *catalog.Catalog, current []catalog.Node) error {
 		nodes = slices.Clone(current)
@@ -64,7 +77,8 @@ func (s server) change(ctx context.Context, change api.FileChange) (nodes []cata
 	return nodes, err
 }
 
-// Tend closes the leases of abandoned uploads until ctx ends. Only the leader runs it.
+// Tend closes the leases of abandoned uploads, and frees what has expired in the
+// trash, until ctx ends. Only the leader runs it.
 func Tend(ctx context.Context, log Log) {
 	ticker := time.NewTicker(catalog.LeaseTerm / 8)
 	defer ticker.Stop()
@@ -77,18 +91,34 @@ func Tend(ctx context.Context, log Log) {
 			if log.Leading() > catalog.LeaseTerm {
 				_ = expireLeases(ctx, log) // the next tick tries again
 			}
+			_ = purge(ctx, log) // likewise
 		}
 	}
 }
 
 func expireLeases(ctx context.Context, log Log) error {
-	var overdue bool
-	err := log.Read(ctx, func(c *catalog.Catalog, _ []catalog.Node) error {
-		overdue = len(c.ExpiredLeases(time.Now().UnixNano())) > 0
-		return nil
+	return commitWhile(ctx, log, catalog.Command{ExpireLeases: &struct{}{}}, func(c *catalog.Catalog, now int64) bool {
+		return len(c.ExpiredLeases(now)) > 0
 	})
-	if err == nil && overdue {
-		_, err = log.Commit(ctx, rand.Text(), catalog.Command{ExpireLeases: &struct{}{}})
+}
+
+// purge takes as many entries as it needs, so that others get their turn between them.
+func purge(ctx context.Context, log Log) error {
+	return commitWhile(ctx, log, catalog.Command{Purge: &struct{}{}}, (*catalog.Catalog).NeedsPurge)
+}
+
+func commitWhile(ctx context.Context, log Log, cmd catalog.Command, needed func(c *catalog.Catalog, now int64) bool) error {
+	for {
+		var due bool
+		err := log.Read(ctx, func(c *catalog.Catalog, _ []catalog.Node) error {
+			due = needed(c, time.Now().UnixNano())
+			return nil
+		})
+		if err != nil || !due {
+			return err
+		}
+		if _, err := log.Commit(ctx, rand.Text(), cmd); err != nil {
+			return err
+		}
 	}
-	return err
 }
