@@ -1,0 +1,148 @@
+package s3store
+
+import (
+	"context"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/minio/minio-go/v7"
+
+	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/inputs"
+	"github.com/mrmesh/mrnode/internal/wire"
+)
+
+// Find returns the objects that a job's input patterns name, by the rules of
+// inputs.Find, with "/" between folders.
+func (s *Store) Find(ctx context.Context, patterns, excludes []string) ([]Object, error) {
+	t := &tree{objects: map[string]Object{}, folders: map[string][]string{}}
+	spelled := make([]string, len(patterns))
+	for i, pattern := range patterns {
+		objects, err := s.candidates(ctx, pattern)
+		if err != nil {
+			return nil, err
+		}
+		for _, object := range objects {
+			t.add(object)
+		}
+		spelled[i] = fillGaps(pattern)
+	}
+	entries, err := inputs.Find(t, spelled, excludes)
+	if err != nil {
+		return nil, wire.Errorf(wire.KindOf(err), "%s", unspell.Replace(err.Error()))
+	}
+	found := make([]Object, len(entries))
+	for i, entry := range entries {
+		found[i] = t.objects[entry.Path]
+		if err := t.checkFinished(entry.Path); err != nil {
+			return nil, err
+		}
+	}
+	return found, nil
+}
+
+// candidates lists all that a pattern might name, in one pass however many folders that takes in.
+func (s *Store) candidates(ctx context.Context, pattern string) ([]Object, error) {
+	if err := checkURL(pattern); err != nil {
+		return nil, err
+	}
+	if wild := strings.IndexAny(pattern, `*?[{\`); wild >= 0 {
+		return s.list(ctx, pattern[:wild])
+	}
+	return s.Under(ctx, pattern)
+}
+
+// Under returns the object at url, if there is one, and otherwise all that are in the folder of that name.
+func (s *Store) Under(ctx context.Context, url string) ([]Object, error) {
+	if err := checkURL(url); err != nil {
+		return nil, err
+	}
+	var refusal error
+	if _, key := splitURL(url); key != "" && !strings.HasSuffix(key, "/") {
+		var info *minio.ObjectInfo
+		// An empty object may only stand for a folder, and one who may read only
+		// what is inside a folder is refused its name.
+		if info, refusal = s.stat(ctx, url); wire.KindOf(refusal) == wire.Unavailable {
+			return nil, refusal
+		} else if refusal == nil && info != nil {
+			object := []Object{{URL: url, Size: info.Size, ETag: info.ETag}}
+			if info.Size > 0 {
+				return object, nil
+			}
+			if inside, err := s.list(ctx, url+"/"); err != nil || len(inside) > 0 {
+				return inside, err
+			} else if strings.Contains(info.ContentType, "directory") {
+				return nil, nil
+			}
+			return object, nil
+		}
+	}
+	inside, err := s.list(ctx, strings.TrimSuffix(url, "/")+"/")
+	if err == nil && len(inside) == 0 {
+		err = refusal
+	}
+	return inside, err
+}
+
+// gap stands for the nameless folder between two slashes of a key, which a path cannot have.
+const gap = "(no name)"
+
+var unspell = strings.NewReplacer(gap, "", Scheme, Scheme, path.Clean(Scheme)+"/", Scheme)
+
+func fillGaps(url string) string {
+	rest := strings.TrimPrefix(url, Scheme)
+	for strings.Contains(rest, "//") {
+		rest = strings.ReplaceAll(rest, "//", "/"+gap+"/")
+	}
+	return Scheme + rest
+}
+
+// tree is an inputs.Tree of listed objects. Its paths are URLs as path.Clean leaves them.
+type tree struct {
+	objects map[string]Object
+	folders map[string][]string
+}
+
+func (t *tree) add(object Object) {
+	name := strings.Replace(fillGaps(object.URL), "//", "/", 1)
+	if strings.HasSuffix(name, "/") {
+		name += gap
+	}
+	known := t.has(name)
+	t.objects[name] = object
+	for slash := strings.LastIndexByte(name, '/'); !known && slash >= 0; slash = strings.LastIndexByte(name, '/') {
+		folder := name[:slash]
+		known = t.has(folder)
+		t.folders[folder], name = append(t.folders[folder], name[slash+1:]), folder
+	}
+}
+
+func (t *tree) has(name string) bool {
+	_, isObject := t.objects[name]
+	return isObject || t.folders[name] != nil
+}
+
+func (t *tree) Stat(name string) (inputs.Info, error) {
+	object, isFolder := t.objects[name], t.folders[name] != nil
+	switch {
+	case !t.has(name):
+		return inputs.Info{}, fs.ErrNotExist
+	case isFolder && object.Size > 0:
+		return inputs.Info{}, wire.Errorf(wire.Invalid, "%s is both an object and a folder; name the object alone, or the folder with a final slash", object.URL)
+	}
+	return inputs.Info{Dir: isFolder, Size: object.Size}, nil
+}
+
+func (t *tree) ReadDir(name string) ([]string, error) { return slices.Clone(t.folders[name]), nil }
+
+// checkFinished refuses a part of an output whose job is at work on it, or died at it.
+func (t *tree) checkFinished(name string) error {
+	for _, folder := range []string{path.Dir(name), path.Dir(path.Dir(name))} {
+		if t.has(folder+"/"+claimName) && !t.has(folder+"/"+catalog.SuccessMarker) {
+			return wire.Errorf(wire.Invalid, "%s is a job's unfinished output: it has no %s", unspell.Replace(folder), catalog.SuccessMarker)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,99 @@
+package s3store
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/rand"
+	"io"
+	"strings"
+
+	"github.com/minio/minio-go/v7"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mrmesh/mrnode/internal/wire"
+)
+
+// maxSmallPut is the most that Put sends in one request.
+const maxSmallPut = 1 << 20
+
+// CheckFree refuses URLs of which any has an object. All must be folder, or lie in it.
+func (s *Store) CheckFree(ctx context.Context, folder string, urls []string) error {
+	objects, err := s.Under(ctx, folder)
+	taken := map[string]bool{}
+	for _, object := range objects {
+		taken[object.URL] = true
+	}
+	for _, url := range urls {
+		if taken[url] {
+			return errExists(url)
+		}
+	}
+	return err
+}
+
+// Put writes the size bytes of source as an object, which appears whole or not
+// at all. It replaces one only if told to.
+func (s *Store) Put(ctx context.Context, url string, source io.Reader, size int64, replace bool) (err error) {
+	if err := checkURL(url); err != nil {
+		return err
+	}
+	if _, key := splitURL(url); key == "" || strings.HasSuffix(key, "/") {
+		return wire.Errorf(wire.Invalid, "%s names a folder, not an object", url)
+	}
+	var options minio.PutObjectOptions
+	if !replace {
+		options.SetMatchETagExcept("*")
+	}
+	if size <= maxSmallPut {
+		return s.putAtOnce(ctx, url, source, size, options)
+	}
+	upload, err := s.begin(ctx, url, rand.Text(), size)
+	if err != nil {
+		return err
+	}
+	defer s.abortIfFailed(ctx, upload, &err)
+	if err := s.sendStream(ctx, upload, source); err != nil {
+		return err
+	}
+	return s.complete(ctx, upload, options)
+}
+
+func (s *Store) putAtOnce(ctx context.Context, url string, source io.Reader, size int64, options minio.PutObjectOptions) error {
+	data := make([]byte, size)
+	if _, err := io.ReadFull(source, data); err != nil {
+		return err
+	}
+	writer := rand.Text()
+	options.UserMetadata = map[string]string{writerKey: writer}
+	err := s.putSmall(ctx, url, data, options)
+	if !hasCode(err, minio.PreconditionFailed) {
+		return s.explain("write", url, err)
+	}
+	// The object may be from a try whose answer was lost.
+	if done, err := s.wrote(ctx, url, writer); done || err != nil {
+		return err
+	}
+	return errExists(url)
+}
+
+// sendStream reads the next piece while earlier ones are on their way.
+func (s *Store) sendStream(ctx context.Context, upload *Upload, source io.Reader) error {
+	group, sending := errgroup.WithContext(ctx)
+	group.SetLimit(parallelPieces)
+	for i := 0; i < len(upload.ETags) && sending.Err() == nil; i++ {
+		_, length := upload.piece(i)
+		data := make([]byte, length)
+		_, err := io.ReadFull(source, data)
+		group.Go(func() error {
+			if err != nil {
+				return err
+			}
+			return s.sendPiece(sending, upload, i, io.NewSectionReader(bytes.NewReader(data), 0, length))
+		})
+		if err != nil {
+			break
+		}
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
+}
