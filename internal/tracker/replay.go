@@ -69,3 +69,15 @@ func (v view) shortOfRoom() bool {
 		return node.Alive && contact != nil && (v.now < contact.restsUntil || contact.gauges.DiskFree < contact.gauges.DiskSize/tightDisk)
 	})
 }
+
+// SourcesByNode lists the indexes of the task's sources by the node that has them.
+func (a *Assignment) SourcesByNode() map[string][]int {
+	sources := map[string][]int{}
+	for i, producer := range a.Producers {
+		sources[producer.Node] = append(sources[producer.Node], i)
+	}
+	return sources
+}
+
+// CulpritLabel names the task that Replay returns.
+func (j *Job) CulpritLabel() string { return j.culprit().label() }
