@@ -47,13 +47,15 @@ type Job struct {
 	SplitSize, Memory    int64
 	Timeout, TaskTimeout time.Duration
 
+	// Profile has the nodes keep a CPU profile of each attempt, for [Client.Profiles].
+	Profile bool
 	// Log takes what the job's plan function prints on this machine.
 	Log io.Writer
 }
 
 func (j Job) spec() (spec tracker.Spec, err error) {
 	spec = tracker.Spec{
-		ID: wire.NewJobID(), Name: j.Name, Overwrite: j.Overwrite, Replicas: j.Replicas,
+		ID: wire.NewJobID(), Name: j.Name, Overwrite: j.Overwrite, Replicas: j.Replicas, Profile: j.Profile,
 		Config: plan.Config{
 			Params: j.Params, Now: cmp.Or(j.Now, time.Now()).UnixNano(), Delimiter: j.Delimiter, SkipBad: j.SkipBad, Printed: j.Printed,
 		},

@@ -115,16 +115,9 @@ func printJob(w io.Writer, job client.JobInfo) error {
 		if note == "" && a.Kind == "map" && !a.Local {
 			note = "read from another node"
 		}
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\n", a.ID, taskName(a), term.Safe(a.Node), a.State, took(a.Start, a.End), term.Safe(note))
+		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\n", a.ID, jobcli.TaskName(a), term.Safe(a.Node), a.State, took(a.Start, a.End), term.Safe(note))
 	}
 	return table.Flush()
-}
-
-func taskName(a tracker.AttemptInfo) string {
-	if a.Task == tracker.SamplerIndex {
-		return fmt.Sprintf("%s %d", a.Kind, a.Stage)
-	}
-	return fmt.Sprintf("%s %d.%d", a.Kind, a.Stage, a.Task)
 }
 
 func newJobWaitCommand() *cobra.Command {
@@ -168,20 +161,6 @@ client was killed or cut off. The mesh keeps such a result for a day, or until i
 is fetched.`
 	cmd.Flags().StringVarP(&dir, "output", "o", "", "the local `DIR` to create for the result (default: print it)")
 	return cmd
-}
-
-func newJobLogsCommand() *cobra.Command {
-	return jobVerb("logs", "Print what a job's tasks printed", func(cmd *cobra.Command, mesh *client.Client, id string) error {
-		silent, err := mesh.Logs(cmd.Context(), id, func(a tracker.AttemptInfo, text []byte) error {
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "== attempt %d, %s, on %s: %s\n%s\n", a.ID, taskName(a), term.Safe(a.Node), a.State,
-				term.SafeLines(strings.TrimSuffix(string(text), "\n")))
-			return err
-		})
-		if len(silent) > 0 {
-			fmt.Fprintf(cmd.ErrOrStderr(), "the logs on these nodes are out of reach: %s\n", term.Safe(strings.Join(silent, ", ")))
-		}
-		return err
-	})
 }
 
 func newJobCancelCommand() *cobra.Command {

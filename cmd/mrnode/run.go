@@ -20,6 +20,7 @@ type runFlags struct {
 	jobcli.Options
 	replicas, nodes int
 	detach          bool
+	profile         string
 }
 
 func (f *runFlags) register(cmd *cobra.Command) {
@@ -54,11 +55,14 @@ Ctrl-C cancels the job. On a mesh, a client that is killed leaves it running.`,
   mrnode run grep -p pattern='^ERROR' -i logs -o errors
   mrnode run ./myjob -i mesh:/data -o mesh:/results/today`,
 		Args: oneJob,
-		RunE: func(cmd *cobra.Command, args []string) error { return f.run(cmd, args[0]) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return f.profiled(cmd.ErrOrStderr(), func() error { return f.run(cmd, args[0]) })
+		},
 	}
 	f.register(cmd)
 	cmd.Flags().IntVar(&f.nodes, "nodes", 0, "run on a throwaway mesh of this many node processes")
 	cmd.Flags().BoolVar(&f.detach, "detach", false, "print the job's ID and leave it running (needs a mesh: output)")
+	cmd.Flags().StringVar(&f.profile, "profile", "", "save one CPU profile of all tasks as `FILE`, for go tool pprof")
 	return cmd
 }
 
@@ -94,7 +98,8 @@ func (f *runFlags) run(cmd *cobra.Command, name string) error {
 		return err
 	}
 	ctx, throwaway := cmd.Context(), cmd.Flags().Changed("nodes")
-	console := &jobcli.Console{Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(), JSON: f.JSON}
+	console := jobcli.NewConsole(cmd.OutOrStdout(), cmd.ErrOrStderr(), f.JSON)
+	defer console.Close()
 	if !throwaway && givenPeers(cmd) == "" && !f.hasPath(client.IsMeshPath) {
 		program, err := jobprog.Load(ctx, name)
 		if err != nil {
@@ -123,7 +128,7 @@ func (f *runFlags) run(cmd *cobra.Command, name string) error {
 func (f *runFlags) meshJob(name string, console *jobcli.Console) (client.Job, error) {
 	spec, err := f.Spec()
 	job := client.Job{
-		Program: name, Inputs: f.Inputs, Excludes: f.Excludes, Overwrite: f.Overwrite, Printed: spec.Config.Printed,
+		Program: name, Inputs: f.Inputs, Excludes: f.Excludes, Overwrite: f.Overwrite, Printed: spec.Config.Printed, Profile: spec.Profile,
 		Name: spec.Name, Params: spec.Config.Params, Delimiter: spec.Config.Delimiter, Now: time.Unix(0, spec.Config.Now),
 		Reducers: spec.Reducers, Replicas: f.replicas, Slots: spec.Slots, SkipBad: spec.Config.SkipBad,
 		SplitSize: spec.SplitSize, Memory: spec.Memory, Timeout: spec.Timeout, TaskTimeout: spec.TaskTimeout, Log: console.Stderr,

@@ -88,6 +88,7 @@ func (r *meshRun) run(ctx context.Context, job client.Job) error {
 	if err != nil || r.flags.detach {
 		return err
 	}
+	r.gatherProfiles(ctx, info)
 	if info.State == tracker.Succeeded && job.Output == "" {
 		if err := collect(ctx, r.mesh, info.ID, staging, r.console.Stdout); err != nil {
 			return err
@@ -116,7 +117,7 @@ func (r *meshRun) submitAndWait(ctx context.Context, submission *client.Submissi
 		return info, err
 	}
 	if r.throwaway == nil {
-		fmt.Fprintln(r.console.Stderr, "submitted job", id)
+		r.console.Submitted(id)
 	}
 	if info, err = r.mesh.Wait(ctx, id, r.console.Progress); err != nil {
 		return info, fmt.Errorf("lost sight of job %s, which may still be running: %w", id, err)

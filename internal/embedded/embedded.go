@@ -41,7 +41,7 @@ func Run(ctx context.Context, options *jobcli.Options, launch Launcher, console 
 	}
 	node := thisMachine(options)
 	spec.Memory = 0 // the node has the budget
-	site := &site{launch: launch, log: console.Stderr, transient: options.Output == ""}
+	site := &site{launch: launch, log: console.Stderr, keepProfile: options.KeepProfile, transient: options.Output == ""}
 	defer site.close()
 	described, err := site.describe(ctx, spec.Config)
 	if err != nil {

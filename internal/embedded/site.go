@@ -7,9 +7,9 @@ import (
 	"io"
 	"path/filepath"
 
-	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/engine"
 	"github.com/mrmesh/mrnode/internal/executor"
+	"github.com/mrmesh/mrnode/internal/jobcli"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/worker"
@@ -17,9 +17,10 @@ import (
 
 // site is the executor.Site of a machine on its own.
 type site struct {
-	launch  Launcher
-	log     io.Writer
-	partDir string
+	launch      Launcher
+	log         io.Writer
+	partDir     string
+	keepProfile func([]byte)
 	// transient says that the parts are only printed.
 	transient bool
 	// spare holds the worker that described the plan, until a task takes it.
@@ -70,7 +71,7 @@ func (s *site) Prepare(_ context.Context, a *tracker.Assignment, order *worker.O
 	return 0, nil
 }
 
-func (*site) ReadBlock(context.Context, catalog.Block, int64, int64, io.Writer) error {
+func (*site) Read(context.Context, *tracker.Assignment, worker.Range, io.Writer) error {
 	return errors.New("an embedded job has no blocks")
 }
 
@@ -79,9 +80,6 @@ func (*site) KeepPart(context.Context, *tracker.Assignment, *worker.Order, worke
 	return &tracker.Part{}, nil
 }
 
-func (s *site) OpenLog(*tracker.Assignment) executor.Log { return terminalLog{s.log} }
+func (s *site) OpenLog(*tracker.Assignment) executor.Log { return jobcli.NewTaskLog(s.log) }
 
-// terminalLog shows what a job prints as it happens, so an error need not repeat it.
-type terminalLog struct{ io.Writer }
-
-func (terminalLog) Finish() string { return "" }
+func (s *site) KeepProfile(_ *tracker.Assignment, profile []byte) { s.keepProfile(profile) }

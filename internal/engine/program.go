@@ -37,6 +37,8 @@ type Env struct {
 	Side map[string][]SideFile
 	// SetStatus shows a text beside the running attempt. It is cheap.
 	SetStatus func(string)
+	// SetRead, if not nil, takes how many bytes of its shuffle the attempt has got through.
+	SetRead func(bytes int64)
 	// CheckFolds, for tests, sends every value through the shuffle, and fails if
 	// a fold or combiner depends on how they are ordered or grouped.
 	CheckFolds bool

@@ -8,7 +8,6 @@ import (
 	"os"
 	"strings"
 
-	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/fault"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
@@ -31,7 +30,7 @@ func (f *Failure) Unwrap() error { return f.Err }
 
 // attempt runs an assignment, calls report, and then clears up.
 func (e *Executor) attempt(ctx context.Context, a *tracker.Assignment, report func(tracker.Outcome)) {
-	order := &worker.Order{Task: a.Task, Windows: a.Windows, ScratchDir: e.files.scratch(a.Job, a.Attempt)}
+	order := &worker.Order{Task: a.Task, Windows: a.Windows, ScratchDir: e.files.scratch(a.Job, a.Attempt), Profile: a.Profile}
 	defer func() {
 		_ = os.RemoveAll(order.ScratchDir) // what stays goes with the job's folder
 		if order.BlockDir != "" {
@@ -101,11 +100,14 @@ func (e *Executor) work(ctx context.Context, a *tracker.Assignment, order *worke
 	}
 	log := e.site.OpenLog(a)
 	reply := w.Run(ctx, order, worker.Host{
-		Log: log, Timeout: a.Timeout, SetStatus: func(text string) { e.setStatus(a.Attempt, text) },
-		ReadBlock: func(ctx context.Context, id catalog.BlockID, offset, length int64, w io.Writer) error {
-			return e.site.ReadBlock(ctx, a.Block(id), offset, length, w)
-		},
+		Log: log, Timeout: a.Timeout,
+		SetStatus: func(text string) { note(e, e.status, a.Attempt, text) },
+		SetRead:   func(bytes int64) { note(e, e.read, a.Attempt, bytes) },
+		Read:      func(ctx context.Context, want worker.Range, w io.Writer) error { return e.site.Read(ctx, a, want, w) },
 	})
+	if len(reply.Profile) > 0 {
+		e.site.KeepProfile(a, reply.Profile)
+	}
 	tail := log.Finish()
 	e.workers.give(a.Job, w, reply.Cause == tracker.Done)
 	if reply.Cause == tracker.Done {

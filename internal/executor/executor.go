@@ -11,7 +11,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/driver"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/worker"
@@ -27,11 +26,14 @@ type Site interface {
 	// its side files, and the sources that it has to fetch into the order's ScratchDir. It
 	// returns how many bytes those were.
 	Prepare(context.Context, *tracker.Assignment, *worker.Order) (fetched int64, err error)
-	ReadBlock(ctx context.Context, block catalog.Block, offset, length int64, w io.Writer) error
+	// Read copies input that the worker cannot open itself.
+	Read(ctx context.Context, a *tracker.Assignment, want worker.Range, w io.Writer) error
 	// KeepPart makes a finished attempt's part safe to report.
 	KeepPart(context.Context, *tracker.Assignment, *worker.Order, worker.Reply) (*tracker.Part, error)
 	// OpenLog returns where an attempt's stdout and stderr go.
 	OpenLog(*tracker.Assignment) Log
+	// KeepProfile takes the CPU profile of an attempt that was asked for one.
+	KeepProfile(*tracker.Assignment, []byte)
 }
 
 // Log takes what an attempt prints.
@@ -58,6 +60,7 @@ type Executor struct {
 	running map[tracker.AttemptID]context.CancelFunc
 	ended   map[tracker.AttemptID]tracker.Outcome
 	status  map[tracker.AttemptID]string
+	read    map[tracker.AttemptID]int64
 	// jobs has a group of running attempts for each job with files or workers here.
 	jobs map[string]*sync.WaitGroup
 }
@@ -71,7 +74,7 @@ func New(node tracker.Node, files Files, site Site) (*Executor, error) {
 	e := &Executor{
 		node: node, site: site, files: files, workers: newPool(node.Slots), news: make(chan struct{}, 1),
 		running: map[tracker.AttemptID]context.CancelFunc{}, ended: map[tracker.AttemptID]tracker.Outcome{},
-		status: map[tracker.AttemptID]string{}, jobs: map[string]*sync.WaitGroup{},
+		status: map[tracker.AttemptID]string{}, read: map[tracker.AttemptID]int64{}, jobs: map[string]*sync.WaitGroup{},
 	}
 	for _, job := range jobs {
 		e.jobs[job] = new(sync.WaitGroup)
@@ -134,7 +137,7 @@ func (e *Executor) report(sequence uint64, registers bool) *tracker.Report {
 	default:
 	}
 	report := &tracker.Report{
-		Node: e.node, Sequence: sequence, Registers: registers, Status: maps.Clone(e.status),
+		Node: e.node, Sequence: sequence, Registers: registers, Status: maps.Clone(e.status), Read: maps.Clone(e.read),
 		Running: slices.Collect(maps.Keys(e.running)), Ended: slices.Collect(maps.Values(e.ended)), Jobs: slices.Collect(maps.Keys(e.jobs)),
 	}
 	if registers {
@@ -143,10 +146,13 @@ func (e *Executor) report(sequence uint64, registers bool) *tracker.Report {
 	return report
 }
 
-func (e *Executor) setStatus(attempt tracker.AttemptID, text string) {
+// note keeps news of a running attempt for the next report.
+func note[T any](e *Executor, news map[tracker.AttemptID]T, attempt tracker.AttemptID, value T) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.status[attempt] = text
+	if e.running[attempt] != nil {
+		news[attempt] = value
+	}
 }
 
 func (e *Executor) obey(ctx context.Context, orders tracker.Orders) {
@@ -170,6 +176,9 @@ func (e *Executor) obey(ctx context.Context, orders tracker.Orders) {
 			e.files.removeJob(job)
 		})
 	}
+	for _, job := range orders.Dismiss {
+		e.tasks.Go(func() { e.workers.dismiss(job) })
+	}
 	for _, assignment := range orders.Start {
 		e.start(ctx, assignment)
 	}
@@ -190,6 +199,7 @@ func (e *Executor) start(ctx context.Context, a *tracker.Assignment) {
 			e.mu.Lock()
 			defer e.mu.Unlock()
 			delete(e.status, a.Attempt)
+			delete(e.read, a.Attempt)
 			if e.running[a.Attempt] != nil && ctx.Err() == nil {
 				delete(e.running, a.Attempt)
 				e.ended[a.Attempt] = outcome

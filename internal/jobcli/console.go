@@ -196,3 +196,11 @@ func ownCounters(info tracker.JobInfo) string {
 	}
 	return lines.String()
 }
+
+// TaskName names an attempt's task by its kind, stage and number.
+func TaskName(a tracker.AttemptInfo) string {
+	if a.Task == tracker.SamplerIndex {
+		return fmt.Sprintf("%s %d", a.Kind, a.Stage)
+	}
+	return fmt.Sprintf("%s %d.%d", a.Kind, a.Stage, a.Task)
+}

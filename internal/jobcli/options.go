@@ -26,6 +26,8 @@ type Options struct {
 	DryRun, JSON     bool
 	Slots            int
 	Memory           term.Size
+	// KeepProfile, if not nil, takes each attempt's CPU profile, on any goroutine.
+	KeepProfile func([]byte)
 
 	params               []string
 	name, delimiter      string
@@ -60,7 +62,7 @@ func (o *Options) Register(flags *pflag.FlagSet) {
 // Spec checks the flags and returns a new job's Spec, less its program, plan and output.
 func (o *Options) Spec() (tracker.Spec, error) {
 	spec := tracker.Spec{
-		ID: wire.NewJobID(), Name: o.name, Overwrite: o.Overwrite,
+		ID: wire.NewJobID(), Name: o.name, Overwrite: o.Overwrite, Profile: o.KeepProfile != nil,
 		Config:   plan.Config{Params: map[string]string{}, Now: time.Now().UnixNano(), SkipBad: o.skipBad, Printed: o.Output == ""},
 		Reducers: o.reducers, SplitSize: int64(o.splitSize), Slots: o.Slots, Memory: int64(o.Memory),
 		Timeout: o.timeout, TaskTimeout: o.taskTimeout,

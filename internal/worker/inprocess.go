@@ -20,9 +20,9 @@ func (w InProcess) Describe(_ context.Context, config plan.Config, _ io.Writer) 
 }
 
 // Run implements Worker.
-func (w InProcess) Run(ctx context.Context, order *Order, _ Host) Reply {
+func (w InProcess) Run(ctx context.Context, order *Order, host Host) Reply {
 	done := make(chan Reply, 1)
-	go func() { done <- execute(w.Program, order, nil) }()
+	go func() { done <- execute(w.Program, order, host, nil) }()
 	select {
 	case reply := <-done:
 		return reply

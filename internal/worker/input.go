@@ -12,7 +12,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/plan"
 )
 
-type openRemote func(id catalog.BlockID, offset, length int64) (io.ReadCloser, error)
+type openRemote func(Range) (io.ReadCloser, error)
 
 // inputFiles opens ranges of an attempt's input files.
 type inputFiles struct {
@@ -115,7 +115,7 @@ func (r *storedRange) openPiece(piece catalog.Extent) (err error) {
 	if r.isLocal = block != nil; r.isLocal {
 		r.current = io.NopCloser(block.Range(piece.Offset, piece.Length))
 	} else {
-		r.current, err = r.in.remote(piece.Block, piece.Offset, piece.Length)
+		r.current, err = r.in.remote(Range{Block: piece.Block, Offset: piece.Offset, Length: piece.Length})
 	}
 	return err
 }

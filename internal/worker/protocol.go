@@ -54,18 +54,22 @@ type Order struct {
 	BlockDir  string
 	PartPath  string
 	Transient bool
+	// Profile asks for Reply.Profile.
+	Profile bool
 }
 
 // Host is the parent's side of a Run.
 type Host struct {
-	// ReadBlock copies a range of a block from wherever it is.
-	ReadBlock func(ctx context.Context, id catalog.BlockID, offset, length int64, w io.Writer) error
+	// Read copies a range of input from wherever it is.
+	Read func(ctx context.Context, want Range, w io.Writer) error
 	// Log takes the worker's stdout and stderr.
 	Log io.Writer
 	// Timeout is how long the attempt may go without progress.
 	Timeout time.Duration
-	// SetStatus takes what the attempt says of itself.
+	// SetStatus takes what the attempt says of itself, and SetRead how many bytes
+	// of its input it has got through. Either may be nil.
 	SetStatus func(string)
+	SetRead   func(bytes int64)
 }
 
 // Reply is how a request ended.
@@ -77,6 +81,8 @@ type Reply struct {
 	Result plan.Result
 	// Pieces describes the blocks of the part.
 	Pieces []blockfile.Piece
+	// Profile is the attempt's CPU profile, as package runtime/pprof writes it.
+	Profile []byte
 
 	Plan    plan.Plan
 	Refusal *wire.Error
@@ -88,8 +94,11 @@ type request struct {
 	Run      *Order
 }
 
-type blockRange struct {
+// Range is input that a worker asks its parent for: of Block or, if that is
+// zero, of the object that the task's Split lies in.
+type Range struct {
 	Block          catalog.BlockID
+	Split          int
 	Offset, Length int64
 }
 
@@ -99,13 +108,15 @@ const (
 	requestFrame  frameKind = iota + 1 // to the worker
 	dataFrame                          // to the worker: raw bytes of a block
 	dataEndFrame                       // to the worker: the error, if any
-	progressFrame                      // to the parent: the status text, if any
-	readFrame                          // to the parent: a blockRange
+	progressFrame                      // to the parent: the bytes read, and any status text
+	readFrame                          // to the parent: a Range
 	replyFrame                         // to the parent
 
 	headerSize = 5
 	maxFrame   = 1 << 30
 )
+
+var errBroken = errors.New("the worker protocol was broken")
 
 // link is one end of the socket. Any goroutine may send; one receives.
 type link struct {
@@ -140,7 +151,7 @@ func (l *link) next() (frameKind, *io.LimitedReader, error) {
 	}
 	kind, size := frameKind(header[0]), binary.LittleEndian.Uint32(header[1:])
 	if kind < requestFrame || kind > replyFrame || size > maxFrame {
-		return 0, nil, errors.New("the worker protocol was broken")
+		return 0, nil, errBroken
 	}
 	return kind, &io.LimitedReader{R: l.in, N: int64(size)}, nil
 }

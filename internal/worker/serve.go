@@ -6,15 +6,11 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
-	"sync/atomic"
 	"syscall"
-	"time"
 
-	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/engine"
 	"github.com/mrmesh/mrnode/internal/fault"
 	"github.com/mrmesh/mrnode/internal/machine"
-	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/wire"
 )
@@ -25,8 +21,6 @@ const (
 	socketFD     = 3
 	// lifelineFD is a pipe that closes when the parent dies, however it dies.
 	lifelineFD = 4
-
-	progressInterval = 250 * time.Millisecond
 )
 
 // Invoked reports whether this process was started as a worker, and for which
@@ -47,14 +41,15 @@ func Serve(program engine.Program) {
 		}
 	}()
 	parent := newLink(os.NewFile(socketFD, "parent"))
-	go reportProgress(parent, program)
+	var latest news
+	go latest.report(parent, program)
 	for {
 		var req request
 		_, payload, err := parent.next()
 		if err == nil {
 			err = decodeFrame(payload, &req)
 		}
-		if err != nil || parent.send(replyFrame, answer(parent, program, req)) != nil {
+		if err != nil || parent.send(replyFrame, answer(parent, program, req, &latest)) != nil {
 			die()
 		}
 	}
@@ -69,24 +64,7 @@ func die() {
 	os.Exit(1)
 }
 
-// newStatus holds the running attempt's status text until it is sent.
-var newStatus atomic.Pointer[string]
-
-func reportProgress(parent *link, program engine.Program) {
-	var last uint64
-	for range time.Tick(progressInterval) {
-		var text string
-		if set := newStatus.Swap(nil); set != nil {
-			text = (*set)[:min(len(*set), plan.MaxStatus)]
-		}
-		if now := program.Progress(); now != last || text != "" {
-			last = now
-			_ = parent.sendBytes(progressFrame, []byte(text)) // Serve notices a broken link
-		}
-	}
-}
-
-func answer(parent *link, program engine.Program, req request) Reply {
+func answer(parent *link, program engine.Program, req request, latest *news) Reply {
 	switch {
 	case req.Version != protocolVersion:
 		err := fmt.Errorf("the job was built with another version of package mr than this mrnode's (protocol %d, not %d); "+
@@ -95,9 +73,12 @@ func answer(parent *link, program engine.Program, req request) Reply {
 	case req.Describe != nil:
 		described, err := program.Describe(*req.Describe)
 		return Reply{Plan: described, Refusal: wire.Flatten(err)}
+	case req.Run == nil:
+		return Reply{Cause: tracker.JobError, Message: errBroken.Error()}
 	}
-	return execute(program, req.Run, func(id catalog.BlockID, offset, length int64) (io.ReadCloser, error) {
-		return &remoteRange{parent: parent}, parent.send(readFrame, blockRange{id, offset, length})
+	defer latest.reset()
+	return execute(program, req.Run, Host{SetStatus: latest.setStatus, SetRead: latest.read.Store}, func(want Range) (io.ReadCloser, error) {
+		return &remoteRange{parent: parent}, parent.send(readFrame, want)
 	})
 }
 
@@ -146,20 +127,24 @@ func (r *remoteRange) Close() error {
 // unreadableInput is a block that no node could supply just now.
 type unreadableInput struct{ error }
 
-// execute runs an attempt in this process.
-func execute(program engine.Program, order *Order, remote openRemote) Reply {
+// execute runs an attempt in this process, and tells host how it gets on.
+func execute(program engine.Program, order *Order, host Host, remote openRemote) (reply Reply) {
+	if order.Profile {
+		stop := startProfile()
+		defer func() { reply.Profile = stop() }()
+	}
 	// The rest of the allowance is for the program's code and the runtime.
 	debug.SetMemoryLimit(order.Task.Memory - min(order.Task.Memory/4, 16<<20))
 	input := &inputFiles{order: order, remote: remote}
 	defer input.close()
-	defer newStatus.Store(nil)
+	metered := &odometer{splits: order.Task.Splits, input: input.open, report: host.setRead}
 	part, err := createPart(order)
 	if err != nil {
 		return failure(&engine.DiskError{Err: err})
 	}
 	result, err := program.Run(&order.Task, engine.Env{
-		Open: input.open, Output: part, ShufflePath: order.ShufflePath, ScratchDir: order.ScratchDir,
-		Side: order.Side, SetStatus: func(text string) { newStatus.Store(&text) },
+		Open: metered.open, Output: part, ShufflePath: order.ShufflePath, ScratchDir: order.ScratchDir,
+		Side: order.Side, SetStatus: host.setStatus, SetRead: host.setRead,
 	})
 	if err != nil {
 		return failure(err)

@@ -2,7 +2,6 @@ package worker
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"sync"
@@ -99,27 +98,23 @@ func (p *Process) converse(ctx context.Context, req request, host Host, progress
 		switch {
 		case kind == replyFrame:
 			return decodeFrame(payload, reply)
-		case kind == readFrame && host.ReadBlock != nil:
-			var want blockRange
+		case kind == readFrame && host.Read != nil:
+			var want Range
 			if err := decodeFrame(payload, &want); err != nil {
 				return err
 			}
 			// The worker may take its time over the bytes, and reports progress meanwhile.
 			sending.Wait()
 			sending.Go(func() {
-				failure := host.ReadBlock(ctx, want.Block, want.Offset, want.Length, dataWriter{p.link})
+				failure := host.Read(ctx, want, dataWriter{p.link})
 				_ = p.link.send(dataEndFrame, wire.Flatten(failure)) // the next frame fails too
 			})
-		case kind != progressFrame || payload.N > plan.MaxStatus:
-			return errors.New("the worker protocol was broken")
-		case payload.N > 0:
-			text, err := io.ReadAll(payload)
-			if err != nil {
+		case kind == progressFrame:
+			if err := host.takeProgress(payload); err != nil {
 				return err
 			}
-			if host.SetStatus != nil {
-				host.SetStatus(string(text))
-			}
+		default:
+			return errBroken
 		}
 	}
 }

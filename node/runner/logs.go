@@ -3,8 +3,11 @@ package runner
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,12 +27,15 @@ const (
 	// quotedLog is how much of its end goes with an error, unless the process
 	// crashed: Go then prints the cause first.
 	quotedLog = 2 << 10
-	// The oldest logs of a node go when all exceed either of these.
+	// The oldest logs and profiles of a node go when all exceed either of these.
 	keptLogBytes = 512 << 20
 	keptLogs     = 20_000
+
+	profileSuffix = ".pprof"
 )
 
-// logs keeps what attempts print, in a file for each that prints anything.
+// logs keeps what attempts print, in a file for each that prints anything,
+// and their profiles.
 type logs struct {
 	dir string
 
@@ -57,19 +63,65 @@ func (l *logs) path(name api.LogName) string {
 	return filepath.Join(l.dir, fmt.Sprintf("%s-%d", filepath.Base(name.Job), name.Attempt))
 }
 
-func (l *logs) list(_ context.Context, job string) (attempts []tracker.AttemptID, err error) {
+func (l *logs) register(mux *http.ServeMux) {
+	api.LogSizes.Handle(mux, l.sizes)
+	api.ReadLogRange.Handle(mux, l.read)
+	api.ReadProfile.Handle(mux, l.readProfile)
+}
+
+func (l *logs) sizes(_ context.Context, job string) (map[tracker.AttemptID]int64, error) {
+	sizes := map[tracker.AttemptID]int64{}
 	entries, err := os.ReadDir(l.dir)
 	for _, entry := range entries {
 		number, ofJob := strings.CutPrefix(entry.Name(), job+"-")
-		if id, err := strconv.ParseUint(number, 10, 64); ofJob && err == nil {
-			attempts = append(attempts, tracker.AttemptID(id))
+		id, notLog := strconv.ParseUint(number, 10, 64)
+		if !ofJob || notLog != nil {
+			continue
+		}
+		if info, err := entry.Info(); err == nil {
+			sizes[tracker.AttemptID(id)] = info.Size()
 		}
 	}
-	return attempts, err
+	return sizes, err
 }
 
-func (l *logs) read(_ context.Context, name api.LogName) ([]byte, error) {
-	return os.ReadFile(l.path(name))
+func (l *logs) read(_ context.Context, want api.LogRange) (piece api.LogPiece, err error) {
+	file, err := os.Open(l.path(want.LogName))
+	if err != nil {
+		return piece, unlessAbsent(err)
+	}
+	defer file.Close()
+	if piece.Size, err = file.Seek(0, io.SeekEnd); err != nil {
+		return piece, err
+	}
+	if piece.Offset = min(want.Offset, piece.Size); want.Offset < 0 {
+		piece.Offset = max(piece.Size+want.Offset, 0)
+	}
+	piece.Text = make([]byte, max(min(want.Length, piece.Size-piece.Offset), 0))
+	_, err = file.ReadAt(piece.Text, piece.Offset)
+	return piece, err
+}
+
+func (l *logs) readProfile(_ context.Context, name api.LogName) ([]byte, error) {
+	profile, err := os.ReadFile(l.path(name) + profileSuffix)
+	return profile, unlessAbsent(err)
+}
+
+func unlessAbsent(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+// keepProfile keeps all of a profile or none: a job should not fail for want of room for it.
+func (l *logs) keepProfile(name api.LogName, profile []byte) {
+	path := l.path(name) + profileSuffix
+	if os.WriteFile(path, profile, 0o600) != nil {
+		_ = os.Remove(path)
+	} else if info, err := os.Stat(path); err == nil {
+		l.add(info)
+	}
 }
 
 func (l *logs) add(info fs.FileInfo) {

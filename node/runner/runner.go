@@ -64,8 +64,7 @@ func Open(config Config) (r *Runner, err error) {
 // Register serves map output and logs on mux.
 func (r *Runner) Register(mux *http.ServeMux) {
 	mux.HandleFunc("POST "+api.ShufflePath, r.serveShuffle)
-	api.ListLogs.Handle(mux, r.logs.list)
-	api.ReadLog.Handle(mux, r.logs.read)
+	r.logs.register(mux)
 }
 
 // Launch implements executor.Site.
@@ -102,9 +101,9 @@ func (r *Runner) Prepare(ctx context.Context, a *tracker.Assignment, order *work
 	return r.fetchShuffle(ctx, a, order)
 }
 
-// ReadBlock implements executor.Site.
-func (r *Runner) ReadBlock(ctx context.Context, block catalog.Block, offset, length int64, w io.Writer) error {
-	return r.config.Blocks.Read(ctx, block, offset, length, w)
+// Read implements executor.Site.
+func (r *Runner) Read(ctx context.Context, a *tracker.Assignment, want worker.Range, w io.Writer) error {
+	return r.config.Blocks.Read(ctx, a.Block(want.Block), want.Offset, want.Length, w)
 }
 
 // KeepPart implements executor.Site: it stores and copies the part's blocks.
@@ -125,4 +124,9 @@ func (r *Runner) KeepPart(ctx context.Context, a *tracker.Assignment, order *wor
 // OpenLog implements executor.Site.
 func (r *Runner) OpenLog(a *tracker.Assignment) executor.Log {
 	return r.logs.open(api.LogName{Job: a.Job, Attempt: a.Attempt})
+}
+
+// KeepProfile implements executor.Site.
+func (r *Runner) KeepProfile(a *tracker.Assignment, profile []byte) {
+	r.logs.keepProfile(api.LogName{Job: a.Job, Attempt: a.Attempt}, profile)
 }
