@@ -43,6 +43,10 @@ linters:
           files: ["$all", "!${base-path}/transfer/**"]
           deny:
             - {pkg: github.com/quic-go/quic-go, desc: only package transfer uses quic-go}
+        s3:
+          files: ["$all", "!${base-path}/internal/s3store/**"]
+          deny:
+            - {pkg: github.com/minio/minio-go, desc: only package s3store uses minio-go}
         pure:
           files:
             - "${base-path}/internal/plan/**"

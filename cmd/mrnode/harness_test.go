@@ -24,17 +24,17 @@ const (
 )
 
 // The real binaries, built once, and the sample readings.
-var mrnodePath, probePath, weatherPath string
+var mrnodePath, probePath, poisonPath, weatherPath string
 
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "mrnode-test")
 	if err != nil {
 		panic(err)
 	}
-	mrnodePath, probePath = filepath.Join(dir, "mrnode"), filepath.Join(dir, "probe")
+	mrnodePath, probePath, poisonPath = filepath.Join(dir, "mrnode"), filepath.Join(dir, "probe"), filepath.Join(dir, "poison")
 	weatherPath, _ = filepath.Abs("../../examples/weather.txt")
 	code := 1
-	if out, err := exec.Command("go", "build", "-o", dir, ".", "./testdata/probe").CombinedOutput(); err != nil {
+	if out, err := exec.Command("go", "build", "-o", dir, ".", "./testdata/probe", "./testdata/poison").CombinedOutput(); err != nil {
 		fmt.Printf("%v\n%s", err, out)
 	} else {
 		code = m.Run()
@@ -80,6 +80,14 @@ func newMeshUser(t *testing.T) (*user, *devmesh.Mesh) {
 	}
 	u.use(shared.mesh)
 	return u, shared.mesh
+}
+
+// ownMesh starts a mesh that no other test uses.
+func (u *user) ownMesh(nodes int) *devmesh.Mesh {
+	mesh, err := devmesh.Start(u.Context(), devmesh.Config{Executable: mrnodePath, Nodes: nodes, Args: []string{"--slots", "2"}})
+	u.check(err)
+	u.Cleanup(func() { u.check(mesh.Close()) })
+	return mesh
 }
 
 func (u *user) use(mesh *devmesh.Mesh) {
@@ -164,7 +172,12 @@ func (u *user) fails(code int, says string, args ...string) {
 
 func (u *user) json(target any, args ...string) {
 	u.Helper()
-	u.check(json.Unmarshal([]byte(u.ok(append(args, "--json")...)), target))
+	u.decode(u.ok(append(args, "--json")...), target)
+}
+
+func (u *user) decode(text string, target any) {
+	u.Helper()
+	u.check(json.Unmarshal([]byte(text), target))
 }
 
 func (u *user) check(err error) {

@@ -17,7 +17,7 @@ func newStatusCommand() *cobra.Command {
 	var asJSON, check bool
 	cmd := &cobra.Command{
 		Use:     "status",
-		Short:   "Show the mesh's nodes and the health of its blocks",
+		Short:   "Show the mesh's nodes, the health of its blocks, and how many nodes may fail",
 		Example: "  mrnode status --peer 10.0.0.1:7700 --token-file token",
 		Args:    cobra.NoArgs,
 		RunE: withMesh(func(cmd *cobra.Command, mesh *client.Client, _ []string) error {
@@ -49,22 +49,35 @@ func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 
 
 func printStatus(w io.Writer, status api.MeshStatus) error {
 	table := newTable(w)
-	fmt.Fprintln(table, "NODE\tADDRESS\tSTATE\tROLE\tTASKS\tMEMORY\tZONE")
+	fmt.Fprintln(table, "NODE\tADDRESS\tSTATE\tROLE\tTASKS\tLOAD\tMEMORY\tSTORED\tDISK FREE\tZONE")
 	for _, node := range status.Nodes {
-		role := "peer"
-		if node.Voter {
-			if role = "voter"; node.Name == status.Leader && node.State == api.Alive {
-				role = "leader"
-			}
+		load, free := "-", "-"
+		if node.State != api.Dead && node.DiskSize > 0 {
+			load, free = fmt.Sprintf("%.0f%%", 100*node.Load), fmt.Sprintf("%v (%d%%)", term.Size(node.DiskFree), 100*node.DiskFree/node.DiskSize)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d/%d\t%v\t%s\n", term.Safe(node.Name), term.Safe(node.Addr), node.State, role,
-			node.Running, node.Slots, term.Size(node.Memory), term.Safe(node.Zone))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d/%d\t%s\t%v\t%v\t%s\t%s\n", term.Safe(node.Name), term.Safe(node.Addr), node.State, roleOf(node, status.Leader),
+			node.Running, node.Slots, load, term.Size(node.Memory), term.Size(node.Stored), free, term.Safe(node.Zone))
 	}
 	if status.Paused != "" {
 		fmt.Fprintf(table, "\nWork is paused: %s\n", term.Safe(status.Paused))
+		return table.Flush()
+	}
+	blocks := status.Blocks
+	fmt.Fprintf(table, "\n%s, %d short of copies, %d missing\n", term.Count(blocks.Total, "block"), blocks.UnderReplicated, blocks.Missing)
+	if status.Spare > 0 {
+		fmt.Fprintf(table, "Any %s may fail, and work goes on with every file whole.\n", term.Count(status.Spare, "more node"))
 	} else {
-		blocks := status.Blocks
-		fmt.Fprintf(table, "\n%s, %d short of copies, %d missing\n", term.Count(blocks.Total, "block"), blocks.UnderReplicated, blocks.Missing)
+		fmt.Fprintln(table, "No more nodes may fail: the next could pause the mesh or put a file out of reach.")
 	}
 	return table.Flush()
+}
+
+func roleOf(node api.NodeStatus, leader string) string {
+	switch {
+	case !node.Voter:
+		return "peer"
+	case node.Name == leader && node.State != api.Dead:
+		return "leader"
+	}
+	return "voter"
 }

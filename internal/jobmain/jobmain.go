@@ -30,6 +30,7 @@ func runByHand(ctx context.Context, name string, program engine.Program) error {
 	var options jobcli.Options
 	flags := pflag.NewFlagSet(name, pflag.ContinueOnError)
 	options.Register(flags)
+	replay := flags.String("replay", "", "only run the task that \"mrnode job replay --keep\" saved in this `folder`")
 	flags.Usage = func() {
 		fmt.Printf("Usage: %s -i PATH [flags]\n\nRuns this job on this machine. To run it on a mesh, use `mrnode run`.\n\n%s", name, flags.FlagUsages())
 	}
@@ -40,9 +41,12 @@ func runByHand(ctx context.Context, name string, program engine.Program) error {
 		return jobcli.Usagef("%v", err)
 	case flags.NArg() > 0:
 		return jobcli.StrayArgument(flags.Arg(0))
+	case *replay != "":
+		return worker.Replay(ctx, program, *replay, os.Stderr)
 	}
-	console := &jobcli.Console{Stdout: os.Stdout, Stderr: os.Stderr, JSON: options.JSON}
 	if options.Slots == 1 {
+		// The job prints straight to the terminal, so progress keeps to plain lines.
+		console := &jobcli.Console{Stdout: os.Stdout, Stderr: os.Stderr, JSON: options.JSON}
 		os.Stdout = os.Stderr // what the job prints is its log, not its result
 		return embedded.Run(ctx, &options, func() (worker.Worker, error) { return worker.InProcess{Program: program}, nil }, console)
 	}
@@ -50,5 +54,7 @@ func runByHand(ctx context.Context, name string, program engine.Program) error {
 	if err != nil {
 		return err
 	}
+	console := jobcli.NewConsole(os.Stdout, os.Stderr, options.JSON)
+	defer console.Close()
 	return embedded.Run(ctx, &options, worker.Command{Executable: self}.Start, console)
 }

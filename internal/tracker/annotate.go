@@ -28,7 +28,7 @@ func (s *Scheduler) Annotate(state *State, info *JobInfo, now int64) {
 	info.Waiting = s.whyWaiting(state, job, now)
 	furthest := map[*Task]int64{}
 	for _, attempt := range state.running {
-		if contact := s.heard[attempt.Node]; attempt.job == job && contact != nil {
+		if contact := s.heard[attempt.Node]; attempt.job == job && attempt.Task != SamplerIndex && contact != nil {
 			more := max(0, min(contact.read[attempt.ID], attempt.Bytes)-furthest[attempt.task()])
 			furthest[attempt.task()] += more
 			info.Stages[attempt.Stage].Read += more
