@@ -145,7 +145,7 @@ func TestFailedPutsLeaveNothing(t *testing.T) {
 	}
 
 	// The file has more blocks than can be under way, so it is still being read.
-	local := writeTree(t, map[string]string{"f": strings.Repeat("x", 100*parallelSends)})
+	local := writeTree(t, map[string]string{"f": strings.Repeat("x", 100*parallelSends*1000)})
 	var once sync.Once
 	mesh.Node("a").Intercept(func(w http.ResponseWriter, req *http.Request, next http.Handler) {
 		if req.URL.Path == api.PutBlockPath {
@@ -153,7 +153,7 @@ func TestFailedPutsLeaveNothing(t *testing.T) {
 		}
 		next.ServeHTTP(w, req)
 	})
-	if _, err := c.Put(t.Context(), []string{local}, "/d", PutOptions{BlockSize: 50}); err == nil || !strings.Contains(err.Error(), "changed while") {
+	if _, err := c.Put(t.Context(), []string{local}, "/d", PutOptions{BlockSize: 20_000}); err == nil || !strings.Contains(err.Error(), "changed while") {
 		t.Errorf("a file that changes: %v", err)
 	}
 
@@ -185,7 +185,7 @@ func TestNothingIsOverwrittenOrHalfWritten(t *testing.T) {
 		t.Errorf("a get of damaged data: %v", err)
 	}
 	escaping := located{files: []catalog.File{{Path: "../escaped"}}}
-	if err := appear(local+"/out", func(temp string) error { return c.download(t.Context(), escaping, temp) }); wire.KindOf(err) != wire.Invalid {
+	if err := appear(local+"/out", func(temp string) error { return c.download(t.Context(), escaping, temp) }, placeNew); wire.KindOf(err) != wire.Invalid {
 		t.Errorf("a name that leaves its folder: %v", err)
 	}
 	if got := readTree(t, local); !maps.Equal(got, map[string]string{"./": "", "a": "old", "b": "bee"}) {

@@ -2,14 +2,7 @@ package client
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"io/fs"
-	"os"
-	"path"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/mrmesh/mrnode/internal/api"
@@ -22,71 +15,120 @@ const partBytes = 256 << 10
 
 // PutResult describes a finished put.
 type PutResult struct {
-	Files int
-	Bytes int64
+	// Files and Bytes leave out the Skipped files, which the mesh had already.
+	Files, Skipped int
+	// Resumed is the share of Bytes that an interrupted put had sent.
+	Bytes, Resumed int64
 	// Replicas is how many copies each block should have, and FewestCopies the
 	// fewest that any got. The mesh makes up a difference when it can.
 	Replicas, FewestCopies int
 }
 
-// Put stores local files and folders, all or none, and overwrites nothing. A
-// folder's contents land directly in dest. A file is put as dest, or inside it if
-// there are several locals or dest ends with a slash. Links are followed.
+// Put stores local files and folders as [Client.PutSources] does. A folder's
+// contents land directly in dest. A file is put as dest, or inside it if there
+// are several locals or dest ends with a slash.
 func (c *Client) Put(ctx context.Context, locals []string, dest string, options PutOptions) (PutResult, error) {
-	target, err := catalog.CleanPath(dest)
-	if err != nil {
-		return PutResult{}, err
-	}
-	var found survey
+	found := survey{followLinks: options.FollowLinks}
+	defer found.close()
 	for _, local := range locals {
-		if err := found.addArgument(local, target, len(locals) > 1 || strings.HasSuffix(dest, "/")); err != nil {
+		if err := found.addArgument(local, len(locals) > 1 || strings.HasSuffix(dest, "/")); err != nil {
 			return PutResult{}, err
 		}
 	}
-	return c.put(ctx, options, found.UploadRequest, func(u *upload) error {
-		for i, name := range found.Files {
-			if err := u.addFile(name, found.locals[i]); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return c.PutSources(ctx, found.sources, dest, options)
 }
 
-// PutReader stores all that r gives as the file dest, which must not exist.
+// PutReader stores all that r gives as the file dest.
 func (c *Client) PutReader(ctx context.Context, r io.Reader, dest string, options PutOptions) (PutResult, error) {
-	name, err := catalog.CleanPath(dest)
-	if err != nil {
-		return PutResult{}, err
-	}
 	if strings.HasSuffix(dest, "/") {
 		return PutResult{}, wire.Errorf(wire.Invalid, "%s names a folder, and a stream needs the name of a file", dest)
 	}
-	return c.put(ctx, options, api.UploadRequest{Files: []string{name}}, func(u *upload) error { return u.addReader(name, r) })
+	return c.PutSources(ctx, []Source{readerSource(".", r, -1)}, dest, options)
 }
 
-func (c *Client) put(ctx context.Context, options PutOptions, names api.UploadRequest, fill func(*upload) error) (result PutResult, err error) {
-	u, err := c.openUpload(ctx, options, names)
+// Touch makes empty files, all or none. A file that exists must be empty.
+func (c *Client) Touch(ctx context.Context, paths ...string) error {
+	sources := make([]Source, len(paths))
+	for i, p := range paths {
+		clean, err := catalog.CleanPath(p)
+		if err != nil {
+			return err
+		}
+		sources[i] = readerSource(clean, strings.NewReader(""), 0)
+	}
+	_, err := c.PutSources(ctx, sources, "/", PutOptions{})
+	return err
+}
+
+func readerSource(name string, r io.Reader, size int64) Source {
+	return Source{Path: name, Size: size, Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(r), nil }}
+}
+
+// PutSources stores files and folders at or below dest, all or none. It skips a
+// file that is there with the same content, and replaces another only with
+// Force. Called again within a day of an interruption, it sends only the rest.
+func (c *Client) PutSources(ctx context.Context, sources []Source, dest string, options PutOptions) (PutResult, error) {
+	options, err := options.withDefaults()
+	if err != nil {
+		return PutResult{}, err
+	}
+	plan, err := newPutPlan(sources, dest)
+	if err != nil {
+		return PutResult{}, err
+	}
+	if err := plan.ask(ctx, c); err != nil {
+		return PutResult{}, err
+	}
+	skipped, err := plan.skipEqual(ctx, options)
+	if err != nil {
+		return PutResult{}, err
+	}
+	result, err := c.put(ctx, plan, options)
+	result.Skipped = skipped
+	return result, err
+}
+
+func (c *Client) put(ctx context.Context, plan *putPlan, options PutOptions) (result PutResult, err error) {
+	u, err := c.openUpload(ctx, options, api.UploadRequest{})
 	if err != nil {
 		return result, err
 	}
 	defer func() { u.end(err == nil) }()
-	if err := fill(u); err != nil {
+	u.meter.total = totalSize(plan.files)
+	if err := u.resumeWith(newResumer(plan.key, plan.Kept)); err != nil {
+		return result, err
+	}
+	if err := u.addSources(plan.files); err != nil {
 		return result, err
 	}
 	lease, blocks, files, err := u.finish()
 	if err != nil {
 		return result, err
 	}
-	if err := c.commit(ctx, catalog.Put{Lease: lease, Blocks: blocks, Files: files, Folders: names.Folders}); err != nil {
+	all := catalog.Put{Lease: lease, Blocks: blocks, Files: files, Folders: plan.folders, Force: options.Force, Resumes: plan.key}
+	if err := c.commit(ctx, all); err != nil {
 		return result, err
 	}
-	result = PutResult{Files: len(files), Replicas: u.options.Replicas, FewestCopies: u.options.Replicas}
-	for _, block := range blocks {
+	result = PutResult{Files: len(files), Replicas: options.Replicas, FewestCopies: options.Replicas}
+	for i, block := range blocks {
 		result.Bytes += block.Size
 		result.FewestCopies = min(result.FewestCopies, len(block.Nodes))
+		if u.blocks[i].replacement != nil {
+			result.Resumed += block.Size
+		}
 	}
 	return result, nil
+}
+
+// totalSize is zero if there is a stream among the sources.
+func totalSize(sources []Source) (total int64) {
+	for _, source := range sources {
+		if source.Size < 0 {
+			return 0
+		}
+		total += source.Size
+	}
+	return total
 }
 
 // commit sends a long list ahead in parts, so that no log entry is large.
@@ -95,6 +137,7 @@ func (c *Client) commit(ctx context.Context, all catalog.Put) error {
 		room := partBytes
 		part.Blocks, part.Files, part.Folders = take(&all.Blocks, &room), take(&all.Files, &room), take(&all.Folders, &room)
 		if len(all.Blocks)+len(all.Files)+len(all.Folders) == 0 {
+			part.Force, part.Resumes = all.Force, all.Resumes
 			_, err := change(ctx, c, catalog.Command{Put: &part})
 			return err
 		}
@@ -113,62 +156,4 @@ func take[T any](list *[]T, room *int) []T {
 	taken := (*list)[:n]
 	*list = (*list)[n:]
 	return taken
-}
-
-// survey lists what a put will make. Files[i] comes from locals[i].
-type survey struct {
-	api.UploadRequest
-	locals []string
-}
-
-func (s *survey) addArgument(local, target string, inside bool) error {
-	info, err := os.Stat(local)
-	if err != nil {
-		return fmt.Errorf("cannot read %s: %w", local, errors.Unwrap(err))
-	}
-	if inside && !info.IsDir() {
-		target = path.Join(target, filepath.Base(local))
-	}
-	return s.add(local, target, info, nil)
-}
-
-func (s *survey) add(local, target string, info fs.FileInfo, above []fs.FileInfo) error {
-	if len(s.Files)+len(s.Folders) == maxUploadItems {
-		return wire.Errorf(wire.Invalid, "a put is limited to %d files and folders; put them in several goes", maxUploadItems)
-	}
-	if err := catalog.CheckPath(target); err != nil {
-		return err
-	}
-	switch {
-	case info.IsDir() && slices.ContainsFunc(above, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
-		return fmt.Errorf("%s is a link to a folder that contains it", local)
-	case info.IsDir():
-		return s.addFolder(local, target, append(above, info))
-	case !info.Mode().IsRegular() && len(above) > 0:
-		return fmt.Errorf("%s is a pipe, socket or device, which is read only when it is named", local)
-	}
-	s.Files, s.locals = append(s.Files, target), append(s.locals, local)
-	return nil
-}
-
-func (s *survey) addFolder(local, target string, above []fs.FileInfo) error {
-	entries, err := os.ReadDir(local)
-	if err != nil {
-		return err
-	}
-	s.Folders = append(s.Folders, target)
-	for _, entry := range entries {
-		// Not filepath.Join, which would drop "link/.." before the link is followed.
-		child := strings.TrimSuffix(local, "/") + "/" + entry.Name()
-		info, err := os.Stat(child)
-		if err != nil && entry.Type()&fs.ModeSymlink != 0 {
-			return fmt.Errorf("%s is a broken link", child)
-		} else if err != nil {
-			return err
-		}
-		if err := s.add(child, path.Join(target, entry.Name()), info, above); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -3,17 +3,14 @@ package client
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"maps"
 	"math/rand/v2"
-	"os"
-	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/zeebo/xxh3"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
@@ -43,10 +40,16 @@ type PutOptions struct {
 	Replicas int
 	// BlockSize is the largest size of a block: 64 MiB by default.
 	BlockSize int64
+	// Force sends files that are in the way to the trash.
+	Force bool
+	// FollowLinks lets links in a local folder lead out of it.
+	FollowLinks bool
+	// Progress, if set, follows the bytes that are sent.
+	Progress Progress
 }
 
 func (o PutOptions) withDefaults() (PutOptions, error) {
-	o = PutOptions{Replicas: cmp.Or(o.Replicas, catalog.DefaultReplicas), BlockSize: cmp.Or(o.BlockSize, catalog.DefaultBlockSize)}
+	o.Replicas, o.BlockSize = cmp.Or(o.Replicas, catalog.DefaultReplicas), cmp.Or(o.BlockSize, catalog.DefaultBlockSize)
 	if o.Replicas < 1 || o.Replicas > catalog.MaxReplicas {
 		return o, wire.Errorf(wire.Invalid, "the number of copies must be from 1 to %d", catalog.MaxReplicas)
 	}
@@ -66,19 +69,25 @@ type upload struct {
 	lease   catalog.Lease
 	nodes   atomic.Pointer[[]catalog.Node]
 
+	caller context.Context // ends if the upload is interrupted
 	ctx    context.Context // ends at the first failure, with that as its cause
 	fail   context.CancelCauseFunc
 	budget *semaphore.Weighted
 	sends  errgroup.Group
+	meter  meter
+
+	resumer *resumer // nil unless the upload can be resumed
+	saving  sync.WaitGroup
 
 	turn   uint64
 	shared *outgoing // the block that small files go into, or nil
 	blocks []*outgoing
 	files  []catalog.File
 	buffer []byte
+	hash   xxh3.Hasher
 }
 
-// openUpload starts an upload. If request holds names that are taken, it fails at once.
+// openUpload starts an upload.
 func (c *Client) openUpload(ctx context.Context, options PutOptions, request api.UploadRequest) (*upload, error) {
 	options, err := options.withDefaults()
 	if err != nil {
@@ -90,10 +99,11 @@ func (c *Client) openUpload(ctx context.Context, options PutOptions, request api
 		return nil, err
 	}
 	u := &upload{
-		client: c, options: options, lease: opened.Lease, turn: opened.Turn,
+		client: c, caller: ctx, options: options, lease: opened.Lease, turn: opened.Turn,
 		budget: semaphore.NewWeighted(options.BlockSize + sendBudget), buffer: make([]byte, chunkSize),
 	}
 	u.ctx, u.fail = context.WithCancelCause(ctx)
+	u.meter.report = options.Progress
 	u.sends.SetLimit(parallelSends)
 	u.setNodes(opened.Nodes)
 	go func() {
@@ -104,6 +114,17 @@ func (c *Client) openUpload(ctx context.Context, options PutOptions, request api
 		}
 	}()
 	return u, nil
+}
+
+// resumeWith must come before the first file.
+func (u *upload) resumeWith(r *resumer) error {
+	u.resumer = r
+	u.saving.Go(func() {
+		for sleep(u.ctx, keepEvery) == nil {
+			r.save(u.ctx, u.client, u.lease)
+		}
+	})
+	return r.claim(u.ctx, u.client, u.lease)
 }
 
 func (u *upload) setNodes(nodes []catalog.Node) {
@@ -124,15 +145,20 @@ func change(ctx context.Context, caller api.Caller, cmd catalog.Command) ([]cata
 }
 
 // end stops the upload. Unless a command has closed its lease, end does, so that
-// the nodes delete whatever was not committed.
+// the nodes delete whatever was neither committed nor kept.
 func (u *upload) end(leaseClosed bool) {
 	u.fail(nil)
 	_ = u.sends.Wait() // a failure has been returned already, or comes from stopping
-	if !leaseClosed {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(u.ctx), abandonTimeout)
-		defer cancel()
-		_, _ = change(ctx, u.client, catalog.Command{CloseLease: &u.lease}) // or else it expires
+	u.saving.Wait()
+	if leaseClosed {
+		return
 	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(u.ctx), abandonTimeout)
+	defer cancel()
+	if u.caller.Err() != nil && u.resumer != nil {
+		u.resumer.save(ctx, u.client, u.lease)
+	}
+	_, _ = change(ctx, u.client, catalog.Command{CloseLease: &u.lease}) // or else it expires
 }
 
 // finish waits until every block is stored, and returns the files in the order of adding.
@@ -142,72 +168,32 @@ func (u *upload) finish() (catalog.Lease, []catalog.Block, []catalog.File, error
 		return 0, nil, nil, context.Cause(u.ctx)
 	}
 	blocks := make([]catalog.Block, len(u.blocks))
+	replaced := map[catalog.BlockID]catalog.BlockID{}
 	for i, block := range u.blocks {
-		blocks[i] = block.Block
+		if blocks[i] = block.Block; block.replacement != nil {
+			blocks[i], replaced[block.ID] = *block.replacement, block.replacement.ID
+		}
+	}
+	for _, file := range u.files {
+		for i, extent := range file.Extents {
+			file.Extents[i].Block = cmp.Or(replaced[extent.Block], extent.Block)
+		}
 	}
 	return u.lease, blocks, u.files, nil
 }
 
-// addFile stores the local file at path, with name as its Path.
-func (u *upload) addFile(name, path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	before, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	if !before.Mode().IsRegular() {
-		return u.addReader(name, file)
-	}
-	if before.Size()/u.options.BlockSize > maxUploadItems {
-		return errTooManyBlocks
-	}
-	// A file that grows fast must not be followed for ever. Some, as in /proc, state no size.
-	var source io.Reader = file
-	if before.Size() > 0 {
-		source = io.LimitReader(file, before.Size())
-	}
-	if err := u.add(name, source); err != nil {
-		return err
-	}
-	after, err := file.Stat()
-	if err == nil && (after.Size() != before.Size() || !after.ModTime().Equal(before.ModTime())) {
-		return fmt.Errorf("%s changed while it was being read", path)
-	}
-	return err
-}
-
-// addReader stores all that r gives, with name as its Path. If the upload fails,
-// it does not wait for a Read that blocks.
-func (u *upload) addReader(name string, r io.Reader) error {
-	out, in := io.Pipe()
-	defer out.Close()
-	defer context.AfterFunc(u.ctx, func() { in.CloseWithError(context.Cause(u.ctx)) })()
-	go func() {
-		if _, err := io.Copy(in, r); err != nil {
-			// Wrapped, or io.ErrUnexpectedEOF would pass for the end of a short file.
-			in.CloseWithError(fmt.Errorf("read the data for %s: %w", name, err))
-		}
-		_ = in.Close() // it never fails, and keeps an earlier error
-	}()
-	return u.add(name, out)
-}
-
 func (u *upload) add(name string, r io.Reader) error {
-	n, err := io.ReadFull(r, u.buffer[:smallFile+1])
-	ended := err == io.EOF || err == io.ErrUnexpectedEOF //nolint:errorlint // a wrapped one is the source's own failure
-	if err != nil && !ended {
+	u.hash.Reset()
+	r = io.TeeReader(r, &u.hash)
+	n, ended, err := readHead(r, u.buffer[:smallFile+1])
+	if err != nil {
 		return err
 	}
 	head := u.buffer[:n]
 	file := catalog.File{Path: name, Whole: plan.MustReadWhole(name, head)}
 	switch {
 	case n == 0:
-		err = nil
-	case ended && int64(n) <= u.options.BlockSize:
+	case ended && int64(n) <= min(smallFile, u.options.BlockSize):
 		err = u.addSmall(&file, head)
 	case ended:
 		err = u.addLarge(&file, head, strings.NewReader(""))
@@ -217,8 +203,23 @@ func (u *upload) add(name string, r io.Reader) error {
 	for _, extent := range file.Extents {
 		file.Size += extent.Length
 	}
+	file.Sum = u.hash.Sum128().Bytes()
 	u.files = append(u.files, file)
 	return cmp.Or(context.Cause(u.ctx), err)
+}
+
+// readHead fills head unless r ends first. Unlike io.ReadFull, it tells that
+// end from a source that fails with io.ErrUnexpectedEOF.
+func readHead(r io.Reader, head []byte) (n int, ended bool, err error) {
+	for n < len(head) && err == nil {
+		var read int
+		read, err = r.Read(head[n:])
+		n += read
+	}
+	if err == io.EOF { //nolint:errorlint // a wrapped one is the source's own failure
+		return n, true, nil
+	}
+	return n, false, err
 }
 
 func (u *upload) addSmall(file *catalog.File, data []byte) (err error) {
@@ -278,6 +279,10 @@ type outgoing struct {
 	upload *upload
 	turn   uint64
 	data   blockBuffer
+	// replacement is a stored block with the same content, if this one was not sent.
+	replacement *catalog.Block
+	// counted is how much of the block the meter knows of.
+	counted int64
 }
 
 func (u *upload) newBlock(turn uint64) (*outgoing, error) {
@@ -297,31 +302,33 @@ func (b *outgoing) Close() error {
 	b.Size = b.data.size
 	u.sends.Go(func() error {
 		defer b.data.release()
-		err := b.send()
-		if errors.Is(err, errNoTaker) && sleep(u.ctx, time.Second) == nil && u.renew() == nil {
-			err = b.send() // the nodes may have restarted or been replaced
+		store := (*outgoing).store
+		if u.resumer != nil {
+			store = u.resumer.store
 		}
+		err := store(b)
 		if err != nil {
 			u.fail(err)
+		} else {
+			b.count(b.Size)
 		}
 		return err
 	})
 	return context.Cause(u.ctx)
 }
 
-var errNoTaker = errors.New("no node could store a block")
+// open reads the block for one try at sending it. A second try adds no progress until it is further.
+func (b *outgoing) open() io.Reader {
+	var read int64
+	return io.TeeReader(b.data.reader(), counter(func(n int64) {
+		read += n
+		b.count(read)
+	}))
+}
 
-func (b *outgoing) send() error {
-	u := b.upload
-	nodes := *u.nodes.Load()
-	order := catalog.NodeIDs(catalog.Place(nodes, b.turn, ""))
-	receipt, err := u.client.copier.Write(u.ctx, b.ID, b.Size, b.data.reader, order, b.Replicas)
-	if b.Nodes = receipt.Stored; err != nil || len(b.Nodes) > 0 {
-		return err
+func (b *outgoing) count(sent int64) {
+	if sent > b.counted {
+		b.upload.meter.add(sent - b.counted)
+		b.counted = sent
 	}
-	err = errNoTaker
-	for _, id := range slices.Sorted(maps.Keys(receipt.Failed)) {
-		err = fmt.Errorf("%w; node %s: %s", err, api.NodeName(nodes, id), receipt.Failed[id])
-	}
-	return err
 }

@@ -20,12 +20,8 @@ const (
 	AuditBlocks Route[catalog.Inventory, catalog.Findings] = LeaderPrefix + "files/audit"
 )
 
-// UploadRequest names what an upload means to make, so that a name that is
-// taken is refused before any data is sent. It reserves nothing.
-type UploadRequest struct {
-	RequestID      string
-	Files, Folders []string
-}
+// UploadRequest opens one lease, however often it is sent.
+type UploadRequest struct{ RequestID string }
 
 // PutQuery names what a put means to make. It reserves nothing.
 type PutQuery struct {

@@ -38,9 +38,9 @@ func splitGlob(glob string) (base string, components []string) {
 	return base, slices.DeleteFunc(components[wild:], func(c string) bool { return c == "." })
 }
 
-// expandBraces returns a glob's alternatives. They are matched one by one because
+// ExpandBraces returns a glob's alternatives. They are matched one by one because
 // a list may span folders, and may name a hidden file outright.
-func expandBraces(glob string) ([]string, error) {
+func ExpandBraces(glob string) ([]string, error) {
 	if !doublestar.ValidatePattern(glob) {
 		return nil, wire.Errorf(wire.Invalid, "input %q does not exist, and is not a valid glob", glob)
 	}

@@ -66,7 +66,7 @@ func (s *search) take(it item) error {
 }
 
 func (s *search) glob(pattern string) error {
-	alternatives, err := expandBraces(pattern)
+	alternatives, err := ExpandBraces(pattern)
 	if err != nil {
 		return err
 	}

@@ -40,13 +40,9 @@ func Register(mux *http.ServeMux, log Log) {
 type server struct{ log Log }
 
 func (s server) openUpload(ctx context.Context, request api.UploadRequest) (upload api.Upload, err error) {
-	err = s.log.Read(ctx, func(c *catalog.Catalog, nodes []catalog.Node) error {
+	err = s.log.Read(ctx, func(_ *catalog.Catalog, nodes []catalog.Node) error {
 		upload.Nodes = slices.Clone(nodes)
-		taken, err := c.CheckPut(request.Files, request.Folders)
-		if len(taken) > 0 {
-			return catalog.Exists(taken[0].Path)
-		}
-		return err
+		return nil
 	})
 	if err == nil {
 		upload.Result, err = s.log.Commit(ctx, request.RequestID, catalog.Command{OpenLease: &struct{}{}})

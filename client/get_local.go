@@ -1,0 +1,200 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/disk"
+	"github.com/mrmesh/mrnode/internal/wire"
+)
+
+// parallelSyncs lets the disk sync many small files together.
+const parallelSyncs = 32
+
+// appear gives fill an unused path beside target, so that it meets no link, and
+// has place move what it made there.
+func appear(target string, fill func(temp string) error, place func(temp, target string) error) error {
+	parent := filepath.Dir(filepath.Clean(target))
+	if err := os.MkdirAll(parent, 0o777); err != nil {
+		return err
+	}
+	temp := filepath.Join(parent, ".mrnode-"+rand.Text())
+	err := fill(temp)
+	if err == nil {
+		err = place(temp, target)
+	}
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		failed.Path = strings.Replace(failed.Path, temp, target, 1)
+	}
+	return cmp.Or(err, os.RemoveAll(temp))
+}
+
+func placeNew(temp, target string) error {
+	err := disk.RenameNoReplace(temp, target)
+	if errors.Is(err, fs.ErrExist) {
+		return catalog.Exists(target)
+	}
+	return err
+}
+
+// placeOver moves a tree's files over those at target. It replaces a link that
+// has a file's name, and refuses one that has a folder's.
+func placeOver(temp, target string, tree []catalog.Entry) error {
+	if _, err := os.Lstat(target); errors.Is(err, fs.ErrNotExist) {
+		return placeNew(temp, target)
+	}
+	parent, err := os.OpenRoot(filepath.Dir(temp))
+	if err != nil {
+		return err
+	}
+	defer parent.Close()
+	in := func(top string, entry catalog.Entry) string {
+		return filepath.Join(filepath.Base(top), relativeTo(tree[0].Path, entry.Path))
+	}
+	for _, entry := range tree {
+		if info, err := parent.Lstat(in(target, entry)); err == nil && info.IsDir() != entry.Folder {
+			return errOtherKind(filepath.Join(parent.Name(), in(target, entry)), entry)
+		}
+	}
+	changed := map[string]bool{}
+	for _, entry := range tree {
+		to := in(target, entry)
+		if changed[filepath.Dir(to)] = true; entry.Folder {
+			err = parent.MkdirAll(to, 0o777)
+		} else {
+			err = parent.Rename(in(temp, entry), to)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	for folder := range changed {
+		if err := disk.SyncDir(filepath.Join(parent.Name(), folder)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func errOtherKind(local string, entry catalog.Entry) error {
+	if entry.Folder {
+		return wire.Errorf(wire.Exists, "%s is a file or a link, and cannot take the folder %s", local, entry.Path)
+	}
+	return wire.Errorf(wire.Exists, "%s is a folder, which the file %s cannot replace", local, entry.Path)
+}
+
+// download writes files, whose paths are relative, into the folder dir, which
+// it makes if need be, and syncs them. After a failure the caller removes dir.
+func (c *Client) download(ctx context.Context, source located, dir string) error {
+	folders := []string{"."}
+	for _, file := range source.files {
+		if folder := path.Dir(file.Path); !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	return c.save(ctx, source, folders, dir, "", nil)
+}
+
+// save makes folders and files, whose paths are relative to root here and to
+// origin in the mesh. The path "." is root itself.
+func (c *Client) save(ctx context.Context, source located, folders []string, root, origin string, progress *meter) error {
+	out := &unpacker{}
+	out.syncs.SetLimit(parallelSyncs)
+	source.files = slices.Clone(source.files)
+	for i, file := range source.files {
+		local, err := below(root, file.Path)
+		if err != nil {
+			return err
+		}
+		out.todo = append(out.todo, catalog.File{Path: local, Size: file.Size})
+		source.files[i].Path = path.Join(origin, file.Path)
+	}
+	for _, folder := range folders {
+		local, err := below(root, folder)
+		if err != nil {
+			return err
+		}
+		if err := os.MkdirAll(local, 0o777); err != nil {
+			return err
+		}
+	}
+	if err := cmp.Or(c.stream(ctx, source, io.MultiWriter(out, counter(progress.add))), out.close()); err != nil {
+		return err
+	}
+	for _, folder := range folders {
+		out.syncs.Go(func() error { return disk.SyncDir(filepath.Join(root, folder)) })
+	}
+	return out.syncs.Wait()
+}
+
+// below joins a name from the mesh to root, if it stays inside.
+func below(root, name string) (string, error) {
+	if !filepath.IsLocal(name) {
+		return "", wire.Errorf(wire.Invalid, "the mesh named a file %q, which would leave its folder", name)
+	}
+	return filepath.Join(root, name), nil
+}
+
+// unpacker cuts one stream into files of known sizes.
+type unpacker struct {
+	todo  []catalog.File // with local paths
+	file  *disk.File     // nil between files
+	left  int64
+	syncs errgroup.Group
+}
+
+func (u *unpacker) Write(p []byte) (n int, err error) {
+	for n < len(p) {
+		if err := u.advance(); err != nil {
+			return n, err
+		}
+		if u.file == nil {
+			return n, errors.New("the mesh sent more data than its files hold")
+		}
+		written, err := u.file.Write(p[n:][:min(int64(len(p)-n), u.left)])
+		if n, u.left = n+written, u.left-int64(written); err != nil {
+			return n, err
+		}
+	}
+	return n, nil
+}
+
+// advance goes on to the first file that still lacks bytes, if any does.
+func (u *unpacker) advance() (err error) {
+	for u.left == 0 {
+		if u.file != nil {
+			u.syncs.Go(u.file.Close)
+			u.file = nil
+		}
+		if len(u.todo) == 0 {
+			return nil
+		}
+		if u.file, err = disk.Create(u.todo[0].Path); err != nil {
+			return err
+		}
+		u.left, u.todo = u.todo[0].Size, u.todo[1:]
+	}
+	return nil
+}
+
+func (u *unpacker) close() error {
+	err := u.advance()
+	if u.file != nil {
+		u.file.Abort()
+		err = fmt.Errorf("the mesh sent %d bytes too few for a file", u.left)
+	}
+	return cmp.Or(u.syncs.Wait(), err)
+}
