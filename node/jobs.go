@@ -126,8 +126,9 @@ func (l *leadership) activity(ctx context.Context, since tracker.Time) (tracker.
 
 func (l *leadership) replayJob(ctx context.Context, query api.ReplayQuery) (replay api.Replay, err error) {
 	err = l.readJob(ctx, query.Job, func(state *ledger.Ledger, job *tracker.Job) (err error) {
-		replay.Nodes = state.Tracker.CatalogNodes()
-		replay.Assignment, err = job.Replay(query.Platform, state.Catalog)
+		if replay.Assignment, err = job.Replay(query.Platform, state.Catalog); err == nil {
+			replay.Label, replay.Stages, replay.Nodes = job.CulpritLabel(), job.Plan.Stages, state.Tracker.CatalogNodes()
+		}
 		return err
 	})
 	return replay, err

@@ -5,6 +5,7 @@ import (
 
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/driver"
+	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
@@ -85,5 +86,8 @@ type ReplayQuery struct{ Job, Platform string }
 // Replay is a failed task, and the nodes that have its input.
 type Replay struct {
 	Assignment *tracker.Assignment
-	Nodes      []catalog.Node
+	// Label names the task, and Stages are its job's.
+	Label  string
+	Stages []plan.Stage
+	Nodes  []catalog.Node
 }
