@@ -92,6 +92,7 @@ func faultPoints(side string, entry ledger.Entry) error {
 		"start":   has(func(c tracker.Command) bool { return c.Start != nil }),
 		"finish":  has(func(c tracker.Command) bool { return c.Finish != nil }),
 		"publish": has(func(c tracker.Command) bool { return c.Publish != "" }),
+		"close":   has(func(c tracker.Command) bool { return c.Close != nil }),
 		"put":     entry.Files != nil && entry.Files.Put != nil,
 	} {
 		if present {

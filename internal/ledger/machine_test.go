@@ -207,7 +207,9 @@ func (m *machine) complete(a *running) tracker.Outcome {
 		m.writeShuffle(a, does.randomKeys, &outcome.Result)
 		return outcome
 	}
-	if outcome.Part = (&tracker.Part{Size: size}); size > 0 {
+	if outcome.Part = (&tracker.Part{Size: size}); a.PartName != "" {
+		outcome.Part.Upload = m.bucket.stage(a)
+	} else if size > 0 {
 		block := m.newBlock(a.Lease, a.records, a.Replicas, m.info.ID)
 		outcome.Part.Blocks, outcome.Part.Extents = []catalog.Block{block}, []catalog.Extent{{Block: block.ID, Length: size}}
 	}

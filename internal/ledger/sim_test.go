@@ -62,6 +62,9 @@ func simulate(t *testing.T, seed uint64, tally map[string]int) {
 	for _, id := range ids {
 		job := w.finish(id)
 		tally["job "+string(job.State)]++
+		if w.jobs[id].toS3 {
+			tally["in S3, "+string(job.State)]++
+		}
 		w.checkEnding(job, blocks*size, inputLost)
 	}
 	w.now += int64(25 * time.Hour) // what is kept for replaying expires
@@ -112,7 +115,7 @@ func (w *world) randomPlan() plan.Plan {
 }
 
 func (w *world) submitRandom(records, blockSize int) string {
-	does := behaviour{plan: w.randomPlan(), randomKeys: w.chance(0.5), ticks: func(*machine, *tracker.Assignment) int64 {
+	does := behaviour{plan: w.randomPlan(), randomKeys: w.chance(0.5), toS3: w.chance(0.3), ticks: func(*machine, *tracker.Assignment) int64 {
 		if w.chance(0.03) {
 			return 60
 		}
@@ -172,8 +175,10 @@ var poisonFailure = regexp.MustCompile(`failed [45] times: poison$`)
 
 func (w *world) checkEnding(job tracker.JobInfo, records int, inputLost bool) {
 	poisoned := w.jobs[job.ID].poison != 0
+	w.checkBucket(job)
 	switch {
 	case job.State == tracker.Cancelled:
+	case job.State == tracker.Failed && job.Error == errUploadGone && w.bucket.sabotaged:
 	case job.State == tracker.Failed && poisoned && poisonFailure.MatchString(job.Error):
 		w.checkReplay(job.ID)
 	case job.State == tracker.Failed && inputLost && strings.HasPrefix(job.Error, "/in: every copy"):

@@ -36,6 +36,7 @@ type world struct {
 	blocks    map[catalog.BlockID][]int
 	jobs      map[string]behaviour
 	lastNonce uint64
+	bucket    bucket
 }
 
 type event struct {
@@ -49,6 +50,7 @@ type behaviour struct {
 	randomKeys bool
 	// poison is a record that always fails its map, or zero.
 	poison int
+	toS3   bool
 	ticks  func(*machine, *tracker.Assignment) int64
 }
 
@@ -56,6 +58,7 @@ func newWorld(t testing.TB, seed uint64, nodes, slots int) *world {
 	w := &world{
 		t: t, rand: rand.New(rand.NewPCG(seed, 0)), now: int64(time.Hour),
 		leader: ledger.New(), follower: ledger.New(), blocks: map[catalog.BlockID][]int{}, jobs: map[string]behaviour{},
+		bucket: bucket{uploads: map[string][]int{}, objects: map[string]object{}},
 	}
 	w.elect()
 	for range nodes {
@@ -145,6 +148,7 @@ func (w *world) run(ticks int) {
 			m.work()
 		}
 		w.decide()
+		w.deliver()
 		for _, m := range w.nodes {
 			m.awaitOrders()
 		}
@@ -242,7 +246,11 @@ func takes(ticks int64) func(*machine, *tracker.Assignment) int64 {
 // submit starts a job on /in that writes /out/ID.
 func (w *world) submit(spec tracker.Spec, does behaviour) string {
 	spec.ID, spec.Plan = fmt.Sprintf("%x", len(w.jobs)+0xa), does.plan
-	spec.Output, w.jobs[spec.ID] = "/out/"+spec.ID, does
+	if w.jobs[spec.ID] = does; does.toS3 {
+		spec.S3Output = "s3:/out/" + spec.ID
+	} else {
+		spec.Output = "/out/" + spec.ID
+	}
 	inputs, err := w.leader.Catalog.Match([]string{"/in"}, nil)
 	if err != nil {
 		w.t.Fatal(err)
@@ -286,7 +294,8 @@ func (w *world) checkOutput(job tracker.JobInfo, records int) {
 
 func (w *world) checkParts(dir string, records, copies int, inOrder bool) {
 	w.t.Helper()
-	var got, want []int
+	var want []int
+	got := w.bucket.read(dir)
 	for _, part := range w.leader.Catalog.List(dir) {
 		for _, extent := range part.Extents {
 			got = append(got, w.blocks[extent.Block]...)

@@ -171,7 +171,7 @@ func (c change) win(attempt *Attempt, outcome *Outcome) {
 	case task == stage.Sampler:
 		stage.Layout.Bounds, winner.Result = outcome.Result.Bounds, plan.Result{}
 	case job.writesOutput(attempt.Stage):
-		if outcome.Part == nil {
+		if outcome.Part == nil || job.S3Output != "" && outcome.Part.Upload == nil {
 			c.fail(attempt, "the worker reported no output")
 			return
 		}
@@ -187,7 +187,7 @@ func (c change) win(attempt *Attempt, outcome *Outcome) {
 	if differs && !fault.Unguarded("epoch") {
 		c.raiseEpoch(job, attempt.Stage)
 	}
-	if !job.Ended() {
+	if job.active() {
 		c.checkTotals(job, winner)
 	}
 }

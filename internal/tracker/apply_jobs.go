@@ -125,6 +125,8 @@ func (c change) stop(cmd *Stop) error {
 		return errStale
 	case job.State == cmd.State:
 		return nil
+	case job.Closing != nil:
+		return job.Closing.answer(job.ID, cmd.State)
 	case job.Ended():
 		return wire.Errorf(wire.Failed, "job %s has already ended: it is %s", job.ID, job.State)
 	}
@@ -138,7 +140,7 @@ func (c change) publish(id string) error {
 		return errStale
 	}
 	err := job.checkBalance()
-	if err == nil {
+	if err == nil && job.S3Output == "" {
 		err = c.nameOutput(job)
 	}
 	if err != nil {
@@ -198,15 +200,23 @@ func (c change) nameOutput(job *Job) error {
 	return err
 }
 
+// endJob stops a job's tasks for good. That ends it, unless it has an S3Output to settle.
 func (c change) endJob(job *Job, state JobState, reason string) {
 	for _, attempt := range job.Attempts {
 		if attempt.State == AttemptRunning {
 			c.end(attempt, AttemptKilled, "")
 		}
 	}
-	job.Summary = job.summarize()
-	job.State, job.Error, job.EndedAt, job.EventsUntil, job.CounterNames = state, reason, c.now, c.LastEvent, nil
-	c.active = without(c.active, job)
+	job.Summary, job.CounterNames, c.active = job.summarize(), nil, without(c.active, job)
+	if job.S3Output == "" {
+		c.conclude(job, state, reason)
+	} else {
+		job.Closing, job.Culprit = &Closing{State: state, Reason: reason, Culprit: job.Culprit}, 0
+	}
+}
+
+func (c change) conclude(job *Job, state JobState, reason string) {
+	job.State, job.Error, job.EndedAt, job.EventsUntil = state, reason, c.now, c.LastEvent
 	if job.Output != "" && state != Succeeded {
 		c.files.Unreserve(job.Output)
 	}

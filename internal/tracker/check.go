@@ -26,6 +26,8 @@ func (s Spec) Check() error {
 	switch {
 	case !isHex(s.ID):
 		err = errors.New("a job's ID must be hexadecimal")
+	case s.Output != "" && s.S3Output != "":
+		err = errors.New("a job has one output folder")
 	case len(s.Name) > maxName:
 		err = fmt.Errorf("the job's name is longer than %d bytes", maxName)
 	case len(s.Config.Delimiter) > plan.MaxDelimiter:

@@ -22,6 +22,7 @@ type Command struct {
 	Stop      *Stop      `cbor:",omitempty"`
 	// Publish is the ID of a job whose last stage is complete.
 	Publish string `cbor:",omitempty"`
+	Close   *Close `cbor:",omitempty"`
 	// Collect is the ID of a job whose unnamed output may be deleted.
 	Collect string `cbor:",omitempty"`
 	// Discard is the ID of a failed job whose task need no longer be replayed.
@@ -117,6 +118,8 @@ func (s *State) Apply(cmd Command, files *catalog.Catalog, now int64) error {
 		return c.stop(cmd.Stop)
 	case cmd.Publish != "":
 		return c.publish(cmd.Publish)
+	case cmd.Close != nil:
+		return c.close(cmd.Close)
 	case cmd.Collect != "":
 		c.collect(s.jobs[cmd.Collect])
 		return nil

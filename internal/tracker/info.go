@@ -13,7 +13,7 @@ type Summary struct {
 	Stages   []StageInfo
 	Counters map[string]int64
 	Skipped  []string
-	// Parts lists an output that has no folder in the catalog, once all of it is in.
+	// Parts lists an output that has no folder in the catalog or in S3, once all of it is in.
 	Parts []NamedPart
 }
 
@@ -174,7 +174,7 @@ func (j *Job) summarize() *Summary {
 			info.End = Time(stage.End)
 		}
 	}
-	if j.outputsHeld() && j.Output == "" {
+	if j.outputsHeld() && j.Output == "" && j.S3Output == "" {
 		for name, winner := range j.parts() {
 			summary.Parts = append(summary.Parts, NamedPart{name, winner.Attempt})
 		}
@@ -195,7 +195,7 @@ func (s *StageInfo) add(task *Task) {
 // Brief describes a job without its counters and attempts.
 func (j *Job) Brief() JobInfo {
 	return JobInfo{
-		ID: j.ID, Name: j.Name, State: j.State, Error: j.Error, Output: j.Output,
+		ID: j.ID, Name: j.Name, State: j.State, Error: j.Error, Output: cmp.Or(j.Output, j.S3Output), Waiting: j.Closing.describe(),
 		Submitted: Time(j.SubmittedAt), Ended: Time(j.EndedAt), Stages: j.progress(), Replayable: j.Culprit != 0,
 	}
 }

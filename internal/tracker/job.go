@@ -40,6 +40,8 @@ type Job struct {
 	CounterNames []string
 	// Uncollected says that an unnamed output is waiting for its client.
 	Uncollected bool
+	// Closing is set from the end of a job's tasks until its S3Output is settled.
+	Closing *Closing `cbor:",omitempty"`
 	// EventsAfter and EventsUntil are the numbers of the mesh's last event at the job's start and end.
 	EventsAfter, EventsUntil uint64
 	// Culprit is the attempt that failed the job, for as long as its input is kept.
@@ -71,6 +73,9 @@ func (j *Job) format(stage int) plan.Input {
 
 // Ended reports whether the job has succeeded, failed or been cancelled.
 func (j *Job) Ended() bool { return j.State.Ended() }
+
+// active reports whether the job may still run tasks.
+func (j *Job) active() bool { return !j.Ended() && j.Closing == nil }
 
 // inputsHeld reports whether all that a stage reads from other stages is at hand.
 func (j *Job) inputsHeld(stage int) bool {
@@ -218,11 +223,12 @@ type Winner struct {
 	Lost bool `cbor:",omitempty"`
 }
 
-// Part is a task's share of the job's output. An embedded job's has no blocks.
+// Part is a task's share of the job's output. Only one in a mesh has blocks.
 type Part struct {
 	Size    int64
 	Extents []catalog.Extent
 	Blocks  []catalog.Block
+	Upload  *Upload `cbor:",omitempty"`
 }
 
 // AttemptID is unique in a mesh and never reused.

@@ -75,6 +75,9 @@ func assign(attempt *Attempt, platform string, files *catalog.Catalog) (a *Assig
 	} else {
 		a.WritesShuffle = stage.Layout.Buckets > 0
 	}
+	if a.WritesPart && job.S3Output != "" {
+		a.S3Output, a.PartName = job.S3Output, partName(job.Plan.Stages[attempt.Stage], attempt.Task, len(stage.Tasks))
+	}
 	located := map[catalog.BlockID]bool{}
 	locate := func(extents []catalog.Extent) {
 		for _, extent := range extents {
@@ -158,7 +161,7 @@ func resolve(file catalog.File, split Split, format plan.Input) (plan.Split, Win
 		Before: split.Before, Skip: split.Skip, Take: split.Take,
 	}
 	if len(file.Extents) == 0 {
-		return planned, Window{Modified: file.Modified}
+		return planned, Window{Modified: file.Modified, ETag: file.ETag}
 	}
 	endsRecord := func(extent int) bool { return file.Extents[extent].EndsLine && !format.SpansLines }
 	first, start := split.Extent, split.OffsetOfExtentInFile

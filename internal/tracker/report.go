@@ -118,6 +118,8 @@ type Assignment struct {
 	WritesPart bool
 	Lease      catalog.Lease
 	Replicas   int
+	// If PartName is set, the Part is to be an Upload of that name within S3Output instead.
+	S3Output, PartName string
 }
 
 // Block locates one of the attempt's blocks. An unknown one is on no node.
@@ -134,9 +136,11 @@ func (a *Assignment) Block(id catalog.BlockID) catalog.Block {
 type Window struct {
 	// Offset is where in the file the first extent starts.
 	Offset int64
-	// Extents is empty for a local file, which must still have this Modified time.
+	// Extents is empty for a local file, which must still have this Modified
+	// time, and for an object in S3, which must still have this ETag.
 	Extents  []catalog.Extent
 	Modified int64
+	ETag     string `cbor:",omitempty"`
 	// Head holds the file's first extents, if the split may read its header.
 	Head []catalog.Extent `cbor:",omitempty"`
 }

@@ -23,9 +23,11 @@ type Spec struct {
 	// Without it they all belong to the first.
 	Files []plan.Range
 
-	// Output is a folder in the catalog. Without one the parts are kept,
-	// unnamed, until the client has collected them.
+	// Output is a folder in the catalog, and S3Output the URL of a prefix that
+	// has been claimed for the job. With neither the parts are kept, unnamed,
+	// until the client has collected them.
 	Output    string
+	S3Output  string `cbor:",omitempty"`
 	Overwrite bool
 	Replicas  int
 

@@ -68,7 +68,7 @@ func (s *State) Reindex() {
 		if job.Stages == nil {
 			continue
 		}
-		if !job.Ended() {
+		if job.active() {
 			s.active = append(s.active, job)
 		}
 		for _, attempt := range job.Attempts {
@@ -164,13 +164,13 @@ func (s *State) FindJob(prefix string) (*Job, error) {
 	return found, nil
 }
 
-// activeJob returns nil for a job that is unknown or has ended.
+// activeJob returns nil for a job that is unknown, closing or ended.
 func (s *State) activeJob(id string) *Job {
-	if job := s.jobs[id]; job != nil && !job.Ended() {
+	if job := s.jobs[id]; job != nil && job.active() {
 		return job
 	}
 	return nil
 }
 
-// Idle reports whether every job has ended.
+// Idle reports whether no job has tasks left to run.
 func (s *State) Idle() bool { return len(s.active) == 0 }
