@@ -13,8 +13,10 @@ import (
 
 	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/jobinput"
 	"github.com/mrmesh/mrnode/internal/jobprog"
 	"github.com/mrmesh/mrnode/internal/plan"
+	"github.com/mrmesh/mrnode/internal/s3job"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/wire"
 )
@@ -25,10 +27,11 @@ type Job struct {
 	// Program is a built-in, a Go package folder or a built job program.
 	Program string
 	// Inputs are files, folders and globs, each with NAME= before it for a named
-	// input. A path is local, and is uploaded, unless it starts with "mesh:".
+	// input. A path is local, and is uploaded, unless it starts with "mesh:"
+	// or "s3://". For S3, this process needs credentials as the nodes do.
 	Inputs   []string
 	Excludes []string
-	// Output is a folder in the mesh. Without one, the result waits for
+	// Output is a folder in the mesh, or an s3:// prefix. Without one, the result waits for
 	// [Client.SaveResult] or [Client.PrintResult].
 	Output    string
 	Overwrite bool
@@ -61,7 +64,7 @@ func (j Job) spec() (spec tracker.Spec, err error) {
 		},
 		Reducers: j.Reducers, SplitSize: j.SplitSize, Slots: j.Slots, Memory: j.Memory, Timeout: j.Timeout, TaskTimeout: j.TaskTimeout,
 	}
-	if j.Output != "" {
+	if j.Output != "" && jobinput.PlaceOf(j.Output) != jobinput.S3 {
 		spec.Output, err = catalog.CleanPath(j.Output)
 	}
 	return spec, err
@@ -112,7 +115,10 @@ func (c *Client) Prepare(ctx context.Context, job Job) (*Submission, error) {
 	if err := spec.Adopt(described); err != nil {
 		return nil, err
 	}
-	patterns, err := described.Sort(job.Inputs)
+	searches, err := jobinput.Searches(described, job.Inputs, job.Excludes)
+	if err == nil && jobinput.PlaceOf(job.Output) == jobinput.S3 {
+		err = s3job.Service{}.SetOutput(ctx, &spec, job.Output)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -121,7 +127,7 @@ func (c *Client) Prepare(ctx context.Context, job Job) (*Submission, error) {
 		return nil, err
 	}
 	ground, err := api.PrepareJob.Call(ctx, c, api.JobQuery{
-		Inputs: meshGroups(patterns), Excludes: job.Excludes,
+		Inputs: meshPatterns(searches), Excludes: job.Excludes,
 		Output: spec.Output, Overwrite: spec.Overwrite, Programs: slices.Collect(maps.Keys(s.programs)),
 	})
 	if err != nil {
@@ -130,13 +136,8 @@ func (c *Client) Prepare(ctx context.Context, job Job) (*Submission, error) {
 	for _, hash := range ground.Stored {
 		delete(s.programs, hash)
 	}
-	finder := inputFinder{excludes: job.Excludes, stored: ground.Inputs}
-	for _, patterns := range patterns {
-		files, err := finder.find(patterns)
-		if err != nil {
-			return nil, err
-		}
-		s.submit.AddInput(files)
+	if err := gatherInputs(ctx, &s.submit, searches, ground.Inputs); err != nil {
+		return nil, err
 	}
 	s.Outline, s.Nodes = s.submit.Outline(), ground.Nodes
 	return s, nil
@@ -188,7 +189,7 @@ func hashFile(path string) (string, error) {
 // mesh and go when the job ends, and starts the job. Call it once.
 func (s *Submission) Start(ctx context.Context) (err error) {
 	c := s.client
-	if len(s.programs) > 0 || slices.ContainsFunc(s.submit.Inputs, func(file catalog.File) bool { return !IsMeshPath(file.Path) }) {
+	if len(s.programs) > 0 || slices.ContainsFunc(s.submit.Inputs, isLocal) {
 		var u *upload
 		if u, err = c.openUpload(ctx, PutOptions{Replicas: s.submit.Spec.Replicas}, api.UploadRequest{}); err != nil {
 			return err
@@ -198,15 +199,17 @@ func (s *Submission) Start(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	_, err = api.SubmitJob.Call(ctx, c.tireless(), api.JobSubmission{RequestID: newRequestID(), Submit: s.submit})
-	return err
+	return s3job.Service{}.Submit(ctx, s.submit.Spec, func() error {
+		_, err := api.SubmitJob.Call(ctx, c.tireless(), api.JobSubmission{RequestID: newRequestID(), Submit: s.submit})
+		return err
+	})
 }
 
 func (u *upload) addJob(submit *tracker.Submit, programs map[string]string) error {
 	// A file that several inputs read is sent once.
 	uploaded := map[string]int{}
 	for _, file := range submit.Inputs {
-		if _, sent := uploaded[file.Path]; !sent && !IsMeshPath(file.Path) {
+		if _, sent := uploaded[file.Path]; !sent && isLocal(file) {
 			uploaded[file.Path] = len(uploaded)
 			if err := u.addFile(file.Path, file.Path); err != nil {
 				return err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/ledger"
+	"github.com/mrmesh/mrnode/internal/s3job"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/wire"
 )
@@ -132,4 +133,9 @@ func (l *leadership) replayJob(ctx context.Context, query api.ReplayQuery) (repl
 		return err
 	})
 	return replay, err
+}
+
+// deliverToS3 publishes and clears jobs' outputs in S3 until ctx ends.
+func (l *leadership) deliverToS3(ctx context.Context) {
+	s3job.Service{}.Deliver(ctx, l.node.replica, l.driver, l.term.Confirm)
 }

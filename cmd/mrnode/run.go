@@ -11,8 +11,10 @@ import (
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/embedded"
 	"github.com/mrmesh/mrnode/internal/jobcli"
+	"github.com/mrmesh/mrnode/internal/jobinput"
 	"github.com/mrmesh/mrnode/internal/jobprog"
 	"github.com/mrmesh/mrnode/internal/outdir"
+	"github.com/mrmesh/mrnode/internal/s3job"
 )
 
 // runFlags are the flags of a job, with those that need a mesh.
@@ -21,6 +23,8 @@ type runFlags struct {
 	replicas, nodes int
 	detach          bool
 	profile         string
+	// narrator, if not nil, tells of the job in place of the console.
+	narrator jobcli.Narrator
 }
 
 func (f *runFlags) register(cmd *cobra.Command) {
@@ -46,14 +50,16 @@ func newRunCommand() *cobra.Command {
 		Long: `Run a job. JOB is a built-in (` + jobprog.Builtins() + `), a Go package
 folder or a built job program.
 
-A path is local unless it starts with "mesh:". The job runs on a mesh when it is
-given a peer or a mesh: path, and local files are then uploaded and downloaded.
-With --nodes it runs on a throwaway mesh, and otherwise embedded, on this machine.
+A path is local unless it starts with "mesh:" or "s3://". The job runs on a mesh
+when it is given a peer, a mesh: path or --detach, and local files are then
+uploaded and downloaded. With --nodes it runs on a throwaway mesh, and otherwise
+embedded, on this machine.
 
 Ctrl-C cancels the job. On a mesh, a client that is killed leaves it running.`,
 		Example: `  mrnode run wordcount -i 'notes/**/*.txt'
   mrnode run grep -p pattern='^ERROR' -i logs -o errors
-  mrnode run ./myjob -i mesh:/data -o mesh:/results/today`,
+  mrnode run ./myjob -i mesh:/data -o mesh:/results/today
+  mrnode run sort -i 's3://logs/2026/*.gz' -o s3://results/sorted`,
 		Args: oneJob,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return f.profiled(cmd.ErrOrStderr(), func() error { return f.run(cmd, args[0]) })
@@ -61,7 +67,7 @@ Ctrl-C cancels the job. On a mesh, a client that is killed leaves it running.`,
 	}
 	f.register(cmd)
 	cmd.Flags().IntVar(&f.nodes, "nodes", 0, "run on a throwaway mesh of this many node processes")
-	cmd.Flags().BoolVar(&f.detach, "detach", false, "print the job's ID and leave it running (needs a mesh: output)")
+	cmd.Flags().BoolVar(&f.detach, "detach", false, "print the job's ID and leave it running (needs a mesh: or s3:// output)")
 	cmd.Flags().StringVar(&f.profile, "profile", "", "save one CPU profile of all tasks as `FILE`, for go tool pprof")
 	return cmd
 }
@@ -82,13 +88,15 @@ func (f *runFlags) check(cmd *cobra.Command) error {
 	case f.replicas < 1 || f.replicas > catalog.MaxReplicas:
 		return usageErrorf("--replicas must be between 1 and %d", catalog.MaxReplicas)
 	case f.hasPath(func(path string) bool {
-		return strings.Contains(path, "://") && !strings.Contains(path, client.MeshPrefix)
+		return strings.Contains(path, "://") && !strings.Contains(path, client.MeshPrefix) && !strings.Contains(path, string(jobinput.S3))
 	}):
-		return usageErrorf("a path must be local or start with %s; URLs are not supported", client.MeshPrefix)
+		return usageErrorf("a path must be local or start with %s or %s; other URLs are not supported", jobinput.Mesh, jobinput.S3)
 	case throwaway && (f.hasPath(client.IsMeshPath) || cmd.Flags().Changed("peer")):
-		return usageErrorf("a throwaway mesh (--nodes) takes local paths only, and no --peer")
-	case f.detach && !client.IsMeshPath(f.Output):
-		return usageErrorf("--detach needs an output in the mesh, such as -o mesh:/results")
+		return usageErrorf("a throwaway mesh (--nodes) takes no mesh: path and no --peer")
+	case f.detach && jobinput.PlaceOf(f.Output) == jobinput.Local:
+		return usageErrorf("--detach needs an output in the mesh or in S3, such as -o mesh:/results")
+	case f.detach && throwaway:
+		return usageErrorf("--detach needs a mesh that stays, so it cannot go with --nodes")
 	}
 	return nil
 }
@@ -100,12 +108,13 @@ func (f *runFlags) run(cmd *cobra.Command, name string) error {
 	ctx, throwaway := cmd.Context(), cmd.Flags().Changed("nodes")
 	console := jobcli.NewConsole(cmd.OutOrStdout(), cmd.ErrOrStderr(), f.JSON)
 	defer console.Close()
-	if !throwaway && givenPeers(cmd) == "" && !f.hasPath(client.IsMeshPath) {
+	console.Narrator = f.narrator
+	if !throwaway && !f.detach && givenPeers(cmd) == "" && !f.hasPath(client.IsMeshPath) {
 		program, err := jobprog.Load(ctx, name)
 		if err != nil {
 			return err
 		}
-		return embedded.Run(ctx, &f.Options, program.Launcher(f.Slots), console)
+		return embedded.RunWith(ctx, s3job.Service{}, &f.Options, program.Launcher(f.Slots), console)
 	}
 	job, err := f.meshJob(name, console)
 	if err != nil {
@@ -133,7 +142,7 @@ func (f *runFlags) meshJob(name string, console *jobcli.Console) (client.Job, er
 		Reducers: spec.Reducers, Replicas: f.replicas, Slots: spec.Slots, SkipBad: spec.Config.SkipBad,
 		SplitSize: spec.SplitSize, Memory: spec.Memory, Timeout: spec.Timeout, TaskTimeout: spec.TaskTimeout, Log: console.Stderr,
 	}
-	if client.IsMeshPath(f.Output) {
+	if jobinput.PlaceOf(f.Output) != jobinput.Local {
 		job.Output = f.Output
 	} else if err == nil && f.Output != "" {
 		err = outdir.Check(f.Output, f.Overwrite)

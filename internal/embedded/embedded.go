@@ -1,5 +1,5 @@
 // Package embedded owns running a job on this machine alone: the mesh's driver
-// and workers, on local files read in place, with no port, Raft or copy.
+// and workers, on files read in place, with no port, Raft or copy.
 package embedded
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/driver"
 	"github.com/mrmesh/mrnode/internal/executor"
 	"github.com/mrmesh/mrnode/internal/jobcli"
+	"github.com/mrmesh/mrnode/internal/jobinput"
 	"github.com/mrmesh/mrnode/internal/ledger"
 	"github.com/mrmesh/mrnode/internal/machine"
 	"github.com/mrmesh/mrnode/internal/outdir"
@@ -33,8 +34,13 @@ const (
 // Launcher starts a worker of the job.
 type Launcher func() (worker.Worker, error)
 
-// Run carries out a job and tells the console about it.
+// Run carries out a job on local files, and tells the console about it.
 func Run(ctx context.Context, options *jobcli.Options, launch Launcher, console *jobcli.Console) error {
+	return RunWith(ctx, noS3{}, options, launch, console)
+}
+
+// RunWith is Run for a job that may have paths in S3.
+func RunWith(ctx context.Context, s3 S3, options *jobcli.Options, launch Launcher, console *jobcli.Console) error {
 	spec, err := options.Spec()
 	if err != nil {
 		return err
@@ -50,27 +56,31 @@ func Run(ctx context.Context, options *jobcli.Options, launch Launcher, console 
 	if err := spec.Adopt(described); err != nil {
 		return err
 	}
-	submit, err := findInputs(spec, options.Inputs, options.Excludes)
+	submit, err := findInputs(ctx, s3, spec, options)
 	if err != nil {
 		return err
 	}
-	if options.Output != "" {
-		if err := outdir.Check(options.Output, options.Overwrite); err != nil {
-			return err
-		}
+	folder := options.Output
+	if jobinput.PlaceOf(options.Output) == jobinput.S3 {
+		folder, err = "", s3.SetOutput(ctx, &submit.Spec, options.Output)
+	} else if folder != "" {
+		err = outdir.Check(folder, options.Overwrite)
+	}
+	if err != nil {
+		return err
 	}
 	console.Announce(submit.Outline(), "embedded on "+term.Count(node.Slots, "slot"))
 	if options.DryRun {
 		return console.ShowPlan(submit.Outline())
 	}
-	staging, err := outdir.Stage(options.Output, options.Overwrite)
+	staging, err := outdir.Stage(folder, options.Overwrite)
 	if err != nil {
 		return err
 	}
 	defer staging.Remove()
 	site.partDir = staging.Work
 
-	mesh, err := startMeshOfOne(ctx, node, executor.Files(filepath.Join(staging.Work, "jobs")), site)
+	mesh, err := startMeshOfOne(ctx, node, executor.Files(filepath.Join(staging.Work, "jobs")), sideChecker{s3.Wrap(site)}, s3)
 	if err != nil {
 		return err
 	}
@@ -79,10 +89,7 @@ func Run(ctx context.Context, options *jobcli.Options, launch Launcher, console 
 	if err != nil {
 		return err
 	}
-	if info.State == tracker.Succeeded {
-		if err := checkSideFiles(submit.Spec, submit.Inputs); err != nil {
-			return err
-		}
+	if info.State == tracker.Succeeded && submit.Spec.S3Output == "" {
 		if err := deliver(parts, site, staging, console.Stdout); err != nil {
 			return err
 		}
@@ -103,10 +110,11 @@ func thisMachine(options *jobcli.Options) tracker.Node {
 type meshOfOne struct {
 	replica *driver.Replica
 	driver  *driver.Driver
+	s3      S3
 	stop    func()
 }
 
-func startMeshOfOne(ctx context.Context, node tracker.Node, files executor.Files, site executor.Site) (*meshOfOne, error) {
+func startMeshOfOne(ctx context.Context, node tracker.Node, files executor.Files, site executor.Site, s3 S3) (*meshOfOne, error) {
 	runner, err := executor.New(node, files, site)
 	if err != nil {
 		return nil, err
@@ -114,16 +122,19 @@ func startMeshOfOne(ctx context.Context, node tracker.Node, files executor.Files
 	// The log is written and read by this one process, so it cannot be unreadable.
 	replica := driver.NewReplica(func(err error) { panic(err) })
 	d := driver.New(replica, &driver.MemoryLog{Replica: replica})
-	ctx, cancel := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var running sync.WaitGroup
 	running.Go(func() { _ = d.Run(ctx) }) // it ends only with ctx
 	running.Go(func() { runner.Run(ctx, d.Sync) })
-	return &meshOfOne{replica: replica, driver: d, stop: func() { cancel(); running.Wait() }}, nil
+	running.Go(func() { s3.Deliver(ctx, replica, d, context.Context.Err) })
+	return &meshOfOne{replica: replica, driver: d, s3: s3, stop: func() { cancel(); running.Wait() }}, nil
 }
 
 // run returns the ended job, and its output.
 func (m *meshOfOne) run(ctx context.Context, submit tracker.Submit, console *jobcli.Console) (info tracker.JobInfo, parts []tracker.NamedPart, err error) {
-	err = m.driver.Submit(ctx, "", submit)
+	if err = m.s3.Submit(ctx, submit.Spec, func() error { return m.driver.Submit(ctx, "", submit) }); err != nil {
+		return info, nil, err
+	}
 	for err == nil && !info.State.Ended() {
 		if info, err = m.driver.Watch(ctx, submit.Spec.ID, watchInterval); err == nil {
 			err = ctx.Err()
@@ -132,10 +143,24 @@ func (m *meshOfOne) run(ctx context.Context, submit tracker.Submit, console *job
 			console.Progress(info)
 		}
 	}
+	if err != nil && submit.Spec.S3Output != "" {
+		if info = m.cancel(context.WithoutCancel(ctx), submit.Spec.ID); info.State == tracker.Succeeded {
+			err = nil
+		}
+	}
 	if err == nil {
 		m.replica.View(func(l *ledger.Ledger) { parts = l.Tracker.Jobs[0].Summary.Parts })
 	}
 	return info, parts, err
+}
+
+// cancel waits until the job's output in S3 is cleared or, if it is too late for that, published.
+func (m *meshOfOne) cancel(ctx context.Context, id string) (info tracker.JobInfo) {
+	_ = m.driver.Command(ctx, tracker.Command{Stop: &tracker.Stop{Job: id, State: tracker.Cancelled}})
+	for err := error(nil); err == nil && !info.State.Ended(); {
+		info, err = m.driver.Watch(ctx, id, watchInterval)
+	}
+	return info
 }
 
 func deliver(parts []tracker.NamedPart, site *site, staging *outdir.Staging, stdout io.Writer) error {

@@ -296,7 +296,8 @@ func (w *world) checkParts(dir string, records, copies int, inOrder bool) {
 	w.t.Helper()
 	var want []int
 	got := w.bucket.read(dir)
-	for _, part := range w.leader.Catalog.List(dir) {
+	parts, _ := w.leader.Catalog.List(dir, catalog.Page{Limit: plan.MaxReducers})
+	for _, part := range parts {
 		for _, extent := range part.Extents {
 			got = append(got, w.blocks[extent.Block]...)
 		}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -124,6 +125,27 @@ func (o *Output) Claim(ctx context.Context) error {
 	return o.changeClaim(ctx, func(c claim) (phase, error) { return writing, o.checkFree(c) })
 }
 
+// Unclaim undoes Claim for a job that did not start. A leader that has got to closing it all the same is left alone.
+func (o *Output) Unclaim(ctx context.Context) error {
+	if c, err := o.readClaim(ctx); err != nil || c.Job != o.Job || c.Phase != writing {
+		return err
+	}
+	return o.Abandon(ctx, nil, func(context.Context) error { return nil })
+}
+
+// checkAbove refuses a prefix within one that a job is writing.
+func (o *Output) checkAbove(ctx context.Context) error {
+	above := *o
+	for strings.Count(above.URL, "/") > strings.Count(Scheme, "/")+1 {
+		above.URL = above.URL[:strings.LastIndexByte(above.URL, '/')]
+		// The credentials may well reach no further than the output.
+		if c, err := above.readClaim(ctx); err == nil && above.checkFree(c) != nil {
+			return above.checkFree(c)
+		}
+	}
+	return nil
+}
+
 // Renew keeps the claim alive. An error of kind wire.NotFound says that it is lost.
 func (o *Output) Renew(ctx context.Context) error {
 	return o.changeClaim(ctx, func(c claim) (phase, error) { return c.Phase, o.checkHeld(c) })
@@ -137,5 +159,5 @@ func (o *Output) release(ctx context.Context) error {
 	if c, err := o.readClaim(ctx); err != nil || c.Job != o.Job {
 		return err
 	}
-	return o.Store.remove(ctx, o.url(claimName))
+	return o.Store.Remove(ctx, o.url(claimName))
 }

@@ -88,7 +88,7 @@ func (o *Output) Check(ctx context.Context) error {
 	if itself, err := o.Store.stat(ctx, o.URL); err == nil && itself != nil && itself.Size > 0 {
 		return wire.Errorf(wire.Exists, "%s already exists, and is an object rather than a folder", o.URL)
 	}
-	return o.checkReplaceable(found.marked, slices.Sorted(maps.Keys(found.sizes)))
+	return cmp.Or(o.checkReplaceable(found.marked, slices.Sorted(maps.Keys(found.sizes))), o.checkAbove(ctx))
 }
 
 // checkReplaceable refuses to let the job delete these objects.

@@ -101,7 +101,7 @@ func (o *Output) makeWay(ctx context.Context, open []*Upload, earlier []string, 
 	if err := confirm(ctx); err != nil {
 		return err
 	}
-	if err := cmp.Or(o.Store.remove(ctx, o.url(catalog.SuccessMarker)), fault.Point("s3.after-unmark")); err != nil {
+	if err := cmp.Or(o.Store.Remove(ctx, o.url(catalog.SuccessMarker)), fault.Point("s3.after-unmark")); err != nil {
 		return err
 	}
 	replaced := map[string]bool{}
@@ -112,7 +112,7 @@ func (o *Output) makeWay(ctx context.Context, open []*Upload, earlier []string, 
 		if replaced[earlier[i]] {
 			return nil
 		}
-		return o.Store.remove(ctx, o.url(earlier[i]))
+		return o.Store.Remove(ctx, o.url(earlier[i]))
 	})
 }
 
@@ -217,14 +217,14 @@ func (o *Output) withdraw(ctx context.Context, parts []*Upload, confirm Confirm)
 		return found, err
 	}
 	// With a part of this job's there, no marker can be an earlier output's.
-	if err := o.Store.remove(ctx, o.url(catalog.SuccessMarker)); err != nil {
+	if err := o.Store.Remove(ctx, o.url(catalog.SuccessMarker)); err != nil {
 		return found, err
 	}
 	own := slices.DeleteFunc(slices.Collect(maps.Keys(found.sizes)), func(name string) bool {
 		_, other := slices.BinarySearch(others, name)
 		return other
 	})
-	if err := Each(ctx, len(own), func(ctx context.Context, i int) error { return o.Store.remove(ctx, o.url(own[i])) }); err != nil {
+	if err := Each(ctx, len(own), func(ctx context.Context, i int) error { return o.Store.Remove(ctx, o.url(own[i])) }); err != nil {
 		return found, err
 	}
 	return o.contents(ctx)

@@ -16,11 +16,12 @@ import (
 	"github.com/minio/minio-go/v7/pkg/s3utils"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mrmesh/mrnode/internal/jobinput"
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // Scheme starts the path of an object or prefix.
-const Scheme = "s3://"
+const Scheme = string(jobinput.S3)
 
 const (
 	// maxListed bounds a listing, which is held in memory.
@@ -34,7 +35,7 @@ const (
 )
 
 // IsURL reports whether a path is in S3.
-func IsURL(path string) bool { return strings.HasPrefix(path, Scheme) }
+func IsURL(path string) bool { return jobinput.PlaceOf(path) == jobinput.S3 }
 
 func splitURL(url string) (bucket, key string) {
 	bucket, key, _ = strings.Cut(strings.TrimPrefix(url, Scheme), "/")
@@ -89,7 +90,8 @@ func (s *Store) stat(ctx context.Context, url string) (*minio.ObjectInfo, error)
 	return &info, s.explain("look at", url, err)
 }
 
-func (s *Store) remove(ctx context.Context, url string) error {
+// Remove deletes an object, if there is one.
+func (s *Store) Remove(ctx context.Context, url string) error {
 	bucket, key := splitURL(url)
 	return s.explain("delete", url, s.core.RemoveObject(ctx, bucket, key, minio.RemoveObjectOptions{}))
 }

@@ -84,6 +84,8 @@ type Outline struct {
 	// Ordered says that each output has one order from its first part to its
 	// last, that of the input or of the keys, however the work is divided.
 	Ordered bool `json:"ordered"`
+	// OneReducer says that a stage gets one reducer only because no number was asked for.
+	OneReducer bool `json:"-"`
 }
 
 // Outline describes the job.
@@ -95,6 +97,7 @@ func (s *Submit) Outline() Outline {
 	stages := s.Spec.Plan.Stages
 	ordered := make([]bool, len(stages))
 	for i, stage := range stages {
+		outline.OneReducer = outline.OneReducer || s.Spec.Reducers == 0 && stage.Partition == plan.Single && stage.Reducers == 0
 		ordered[i] = !slices.ContainsFunc(stage.Inputs, func(input int) bool { return stages[input].Sink == plan.ToHash || !ordered[input] })
 		outline.Ordered = outline.Ordered && (ordered[i] || stage.Sink != plan.ToOutput)
 	}

@@ -25,6 +25,9 @@ type inputFiles struct {
 
 func (in *inputFiles) open(split int, offset, length int64) (io.ReadCloser, error) {
 	window := in.order.Windows[split]
+	if window.ETag != "" {
+		return in.openObject(split, offset, length), nil
+	}
 	if len(window.Extents) == 0 {
 		return openLocal(in.order.Task.Splits[split], window.Modified, offset, length)
 	}

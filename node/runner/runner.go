@@ -11,12 +11,11 @@ import (
 	"os"
 	"path/filepath"
 
-	"golang.org/x/sync/singleflight"
-
 	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/disk"
 	"github.com/mrmesh/mrnode/internal/executor"
+	"github.com/mrmesh/mrnode/internal/s3job"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/worker"
 	"github.com/mrmesh/mrnode/node/blocks"
@@ -41,8 +40,6 @@ type Runner struct {
 	programs *programs
 	logs     *logs
 	self     string
-	// sideFetches lets a node's attempts share one download of each side file.
-	sideFetches singleflight.Group
 }
 
 // Open returns a Runner that offers the map output left from before a restart.
@@ -57,7 +54,7 @@ func Open(config Config) (r *Runner, err error) {
 	if r.logs, err = openLogs(filepath.Join(config.Dir, "logs")); err != nil {
 		return nil, err
 	}
-	r.Executor, err = executor.New(config.Node, r.files, r)
+	r.Executor, err = executor.New(config.Node, r.files, s3job.Service{}.Wrap(r))
 	return r, err
 }
 

@@ -2,50 +2,33 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/engine"
 	"github.com/mrmesh/mrnode/internal/executor"
+	"github.com/mrmesh/mrnode/internal/sidefile"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/node/blocks"
 )
 
-// fetchSideFiles copies a job's side files into its folder, unless an earlier
-// attempt has. They are not synced, and a restart removes them.
-func (r *Runner) fetchSideFiles(ctx context.Context, a *tracker.Assignment) (map[string][]engine.SideFile, error) {
-	side := map[string][]engine.SideFile{}
+// fetchSideFiles copies a job's side files from the mesh into its folder. Those in S3 are s3job's to fetch.
+func (r *Runner) fetchSideFiles(ctx context.Context, a *tracker.Assignment) (side map[string][]engine.SideFile, err error) {
+	side = map[string][]engine.SideFile{}
 	for name, files := range a.Side {
 		for i, file := range files {
-			path := filepath.Join(r.files.JobDir(a.Job), fmt.Sprintf("side-%x-%d", xxh3.HashString(name), i))
-			_, err, _ := r.sideFetches.Do(path, func() (any, error) { return nil, r.fetchSideFile(ctx, a, file, path) })
+			fetched := engine.SideFile{Name: file.Path}
+			if file.ETag == "" {
+				fetched.Path, err = sidefile.Fetch(r.files.JobDir(a.Job), name, i, func(w io.Writer) error { return copyFile(ctx, r.config.Blocks, a, file, w) })
+			}
 			if err != nil {
 				return nil, &executor.Failure{Cause: tracker.Interrupted, Err: fmt.Errorf("fetch %s: %w", file.Path, err)}
 			}
-			side[name] = append(side[name], engine.SideFile{Name: file.Path, Path: path})
+			side[name] = append(side[name], fetched)
 		}
 	}
 	return side, nil
-}
-
-func (r *Runner) fetchSideFile(ctx context.Context, a *tracker.Assignment, file catalog.File, path string) error {
-	if _, err := os.Stat(path); err == nil {
-		return nil
-	}
-	partial, err := os.Create(path + ".partial")
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(copyFile(ctx, r.config.Blocks, a, file, partial), partial.Close()); err != nil {
-		return err
-	}
-	return os.Rename(partial.Name(), path)
 }
 
 // copyFile writes all of one of an assignment's files to w.
