@@ -33,14 +33,6 @@ const (
 // WatchTime is the longest that WatchJob waits.
 const WatchTime = 400 * time.Millisecond
 
-// Each node answers these for the attempts that ran on it.
-const (
-	// ListLogs lists the attempts of a job that printed something.
-	ListLogs Route[string, []tracker.AttemptID] = "/v1/logs/list"
-	// ReadLog returns what an attempt printed.
-	ReadLog Route[LogName, []byte] = "/v1/logs/read"
-)
-
 // JobQuery is what a client asks before it uploads anything.
 type JobQuery struct {
 	// Inputs holds lists of patterns, each matched by itself.
