@@ -1,6 +1,7 @@
 package catalog_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -42,15 +43,46 @@ func TestCleanPath(t *testing.T) {
 	}
 }
 
-func TestDeepestPathSurvivesSnapshot(t *testing.T) {
-	c, restored, deep := catalog.New(), catalog.New(), strings.Repeat("/n", 2048)
-	put(t, c, []string{"a"}, deep)
-	if err := wire.Unmarshal(wire.Marshal(c), restored); err != nil {
+func restore(t testing.TB, snapshot []byte) *catalog.Catalog {
+	t.Helper()
+	c := catalog.New()
+	if err := wire.Unmarshal(snapshot, c); err != nil {
 		t.Fatal(err)
 	}
-	restored.Reindex()
-	if got := catalog.FilesOf(restored.Walk("/")); len(got) != 1 || got[0].Path != deep {
+	c.Reindex()
+	return c
+}
+
+func TestDeepestPathSurvivesSnapshotAndCannotGrow(t *testing.T) {
+	c, deep := catalog.New(), strings.Repeat("/n", 2048)
+	put(t, c, []string{"a"}, deep)
+	if got := catalog.FilesOf(restore(t, wire.Marshal(c)).Walk("/")); len(got) != 1 || got[0].Path != deep {
 		t.Errorf("got %d files", len(got))
+	}
+	if _, err := c.Apply(catalog.Command{Move: &catalog.Move{Steps: []catalog.Step{{From: "/n", To: "/nn"}}}}, 1); wire.KindOf(err) != wire.Invalid {
+		t.Errorf("a move that makes the path longer gave %v", err)
+	}
+	apply(t, c, catalog.Command{Move: &catalog.Move{Steps: []catalog.Step{{From: "/n", To: "/m"}}}})
+}
+
+func TestTrashIsSearchedInsideRemovedFolders(t *testing.T) {
+	c := catalog.New()
+	put(t, c, []string{"a"}, "/d/a.txt", "/d/s/b.txt", "/d/s/c", "/d-e", "/[d]")
+	for _, p := range []string{"/d/a.txt", "/d", "/d-e", "/[d]"} {
+		apply(t, c, catalog.Command{Remove: &catalog.Remove{Paths: []string{p}, Recursive: true}})
+	}
+	for pattern, want := range map[string]string{
+		"/d": "1/d/a.txt 2/d", "/d/s/c": "2/d/s/c", "/d/*": "1/d/a.txt 2/d/s", "/**/*.txt": "1/d/a.txt 2/d/s/b.txt",
+		"/d*": "2/d 3/d-e", "/[d]": "4/[d]", "/d/s/c/x": "", "/e": "",
+	} {
+		items, err := c.InTrash(pattern)
+		var got []string
+		for _, item := range items {
+			got = append(got, fmt.Sprintf("%d%s", item.ID, item.Path))
+		}
+		if strings.Join(got, " ") != want || err != nil {
+			t.Errorf("%s: got %q, %v; want %q", pattern, got, err, want)
+		}
 	}
 }
 

@@ -20,6 +20,10 @@ type model struct {
 	leases   map[catalog.Lease]modelLease
 	last     catalog.Lease
 	copies   map[catalog.BlockID][]string
+	// trash holds the removed items, oldest first.
+	trash    []modelItem
+	removals catalog.Removal
+	kept     map[string]modelKept
 }
 
 type modelLease struct {
@@ -32,11 +36,15 @@ func newModel() *model {
 	return &model{
 		files: map[string]catalog.File{}, folders: map[string]bool{"/": true}, holds: map[string][]catalog.File{},
 		reserved: map[string]bool{}, leases: map[catalog.Lease]modelLease{}, copies: map[catalog.BlockID][]string{},
+		kept: map[string]modelKept{},
 	}
 }
 
 func (m *model) try(operation func(*model) bool) bool {
-	next := model{maps.Clone(m.files), maps.Clone(m.folders), maps.Clone(m.holds), maps.Clone(m.reserved), maps.Clone(m.leases), m.last, maps.Clone(m.copies)}
+	next := model{
+		maps.Clone(m.files), maps.Clone(m.folders), maps.Clone(m.holds), maps.Clone(m.reserved), maps.Clone(m.leases), m.last, maps.Clone(m.copies),
+		slices.Clone(m.trash), m.removals, maps.Clone(m.kept),
+	}
 	if !operation(&next) {
 		return false
 	}
@@ -48,7 +56,16 @@ func (m *model) try(operation func(*model) bool) bool {
 
 func (m *model) usedBlocks() map[catalog.BlockID]bool {
 	used := map[catalog.BlockID]bool{}
-	for _, file := range slices.AppendSeq(slices.Concat(slices.Collect(maps.Values(m.holds))...), maps.Values(m.files)) {
+	files := slices.AppendSeq(slices.Concat(slices.Collect(maps.Values(m.holds))...), maps.Values(m.files))
+	for _, item := range m.trash {
+		for _, entry := range item.entries {
+			files = append(files, entry.File)
+		}
+	}
+	for _, kept := range m.kept {
+		files = append(files, kept.files...)
+	}
+	for _, file := range files {
 		for _, extent := range file.Extents {
 			used[extent.Block] = true
 		}
@@ -147,21 +164,39 @@ func (m *model) apply(cmd catalog.Command, now int64) bool {
 		m.leases[cmd.Stage.Lease] = l
 		return open && cmd.Stage.Part < len(l.staged)
 	case cmd.Put != nil:
-		return m.put(*cmd.Put)
+		return m.put(*cmd.Put, now)
 	case cmd.Remove != nil:
-		return m.remove(*cmd.Remove)
+		return m.remove(*cmd.Remove, now)
+	case cmd.Keep != nil:
+		return m.keep(*cmd.Keep, now)
+	case cmd.Mkdir != nil:
+		return !slices.ContainsFunc(cmd.Mkdir, func(dir string) bool { return !m.mkdir(dir) || m.reservedAbove(dir) })
+	case cmd.Move != nil:
+		return m.move(*cmd.Move, now)
+	case cmd.EmptyTrash != nil:
+		m.expire(now + 1)
+	case cmd.Purge != nil:
+		m.expire(now - int64(catalog.TrashTerm))
 	case cmd.Copies != nil:
 		m.changeCopies(*cmd.Copies)
 	}
 	return true
 }
 
-func (m *model) put(all catalog.Put) bool {
+func (m *model) put(all catalog.Put, now int64) bool {
 	l, open := m.leases[all.Lease]
 	for _, part := range l.staged {
 		all.Blocks, all.Files, all.Folders = slices.Concat(all.Blocks, part.Blocks), slices.Concat(all.Files, part.Files), slices.Concat(all.Folders, part.Folders)
 	}
 	ok := open && all.Part == len(l.staged) && m.register(all.Blocks, all.Files)
+	var replaced []string
+	for _, file := range all.Files {
+		if _, isFile := m.files[file.Path]; isFile && all.Force {
+			replaced = append(replaced, file.Path)
+		}
+	}
+	m.toTrash(replaced, now)
+	delete(m.kept, all.Resumes)
 	for _, file := range all.Files {
 		ok = ok && m.create(file) && !m.reservedAbove(file.Path) && !m.reservedBelow(file.Path)
 	}
@@ -172,9 +207,12 @@ func (m *model) put(all catalog.Put) bool {
 	return ok
 }
 
-func (m *model) remove(cmd catalog.Remove) bool {
+func (m *model) remove(cmd catalog.Remove, now int64) bool {
 	if slices.ContainsFunc(cmd.Paths, func(p string) bool { return !m.exists(p) || !cmd.Recursive && len(m.below(p)) > 0 }) {
 		return false
+	}
+	if !cmd.SkipTrash {
+		m.toTrash(cmd.Paths, now)
 	}
 	for _, p := range cmd.Paths {
 		m.erase(p)
@@ -203,10 +241,10 @@ func (m *model) reserve(dir string, overwrite bool) bool {
 	return ok
 }
 
-func (m *model) publish(dir string, blocks []catalog.Block, files []catalog.File) bool {
+func (m *model) publish(dir string, blocks []catalog.Block, files []catalog.File, now int64) bool {
 	ok := m.reserved[dir] && m.register(blocks, files)
 	delete(m.reserved, dir)
-	m.erase(dir)
+	m.toTrash([]string{dir}, now)
 	for _, file := range append(slices.Clone(files), catalog.File{Path: "_SUCCESS"}) {
 		file.Path = dir + "/" + file.Path
 		ok = ok && m.create(file)

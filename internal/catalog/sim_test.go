@@ -9,15 +9,18 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 const (
-	simSteps     = 150
+	simSteps     = 200
 	simBlockSize = 100
 )
 
@@ -41,7 +44,7 @@ func TestSimulation(t *testing.T) {
 			outcomes[fmt.Sprint(op.name, " ", accepted)]++
 		}
 	}
-	for _, name := range []string{"renew", "stage", "put", "remove", "hold", "reserve", "publish"} {
+	for _, name := range []string{"renew", "stage", "put", "remove", "hold", "reserve", "publish", "mkdir", "move", "restore", "keep"} {
 		if runs >= 100 && (outcomes[name+" true"] == 0 || outcomes[name+" false"] == 0) {
 			t.Errorf("%s was not both accepted and refused: %v", name, outcomes)
 		}
@@ -66,6 +69,9 @@ type simulation struct {
 
 func (s *simulation) next() operation {
 	s.now += s.rng.Int64N(int64(10 * time.Second))
+	if s.rng.IntN(50) == 0 {
+		s.now += int64(catalog.TrashTerm) * 2 / 3
+	}
 	for len(s.inFlight) < 3 {
 		if op := s.invent(); s.rng.IntN(10) > 0 {
 			s.inFlight = append(s.inFlight, op)
@@ -100,7 +106,7 @@ func (s *simulation) step(op operation) (accepted bool, err error) {
 		return false, err
 	}
 	s.restored.Reindex()
-	return accepted, cmp.Or(s.compareNames(), s.compareBlocks())
+	return accepted, cmp.Or(s.compareNames(), s.comparePages(), s.compareTrash(), s.compareBlocks())
 }
 
 func sameSet(a, b []string) bool {
@@ -111,7 +117,7 @@ func (s *simulation) compareNames() error {
 	var paths []string
 	for _, entry := range s.restored.Walk("/") {
 		paths = append(paths, entry.Path)
-		if want := s.model.files[entry.Path]; entry.Folder != s.model.folders[entry.Path] || !slices.Equal(entry.Extents, want.Extents) {
+		if want := s.model.files[entry.Path]; entry.Folder != s.model.folders[entry.Path] || !sameContent(entry.File, want) {
 			return fmt.Errorf("got %+v, want %+v", entry, want)
 		}
 	}
@@ -119,6 +125,54 @@ func (s *simulation) compareNames() error {
 		return fmt.Errorf("got the paths %q, want %q", paths, want)
 	}
 	return nil
+}
+
+func sameContent(a, b catalog.File) bool {
+	return slices.Equal(a.Extents, b.Extents) && a.Size == b.Size && a.Sum == b.Sum && a.Whole == b.Whole
+}
+
+// comparePages reads a glob a few entries at a time.
+func (s *simulation) comparePages() error {
+	pattern := pick(s, "/**", "/*/*", "/a/**/b", "/*")
+	want := slices.DeleteFunc(s.model.below("/"), func(p string) bool { return !doublestar.MatchUnvalidated(pattern, p) })
+	slices.SortFunc(want, func(a, b string) int { return slices.Compare(strings.Split(a, "/"), strings.Split(b, "/")) })
+	var got []string
+	for page, more := (catalog.Page{Limit: 1 + s.rng.IntN(4)}), true; more; {
+		var entries []catalog.Entry
+		entries, more, _ = s.restored.Glob(pattern, page) // an error leaves got short
+		for _, entry := range entries {
+			got, page.After = append(got, entry.Path), entry.Path
+		}
+	}
+	if !slices.Equal(got, want) {
+		return fmt.Errorf("%s gives %q, want %q", pattern, got, want)
+	}
+	return nil
+}
+
+func (s *simulation) compareTrash() error {
+	var got, want []string
+	items, err := s.restored.InTrash("/")
+	for _, item := range items {
+		got = append(got, fmt.Sprint(item.ID, item.Path, item.Removed, item.Files, item.Folders, item.Size))
+	}
+	for _, item := range s.model.trash {
+		files := len(catalog.FilesOf(item.entries))
+		var size int64
+		for _, entry := range item.entries {
+			size += entry.Size
+		}
+		want = append(want, fmt.Sprint(item.id, item.entries[0].Path, item.removed, files, len(item.entries)-files, size))
+	}
+	if !sameSet(got, want) {
+		return fmt.Errorf("the trash holds %q, want %q", got, want)
+	}
+	for _, key := range []string{"k", "l"} {
+		if got, want := s.restored.Kept(key), s.model.kept[key].files; len(got) != len(want) {
+			return fmt.Errorf("%d blocks are kept as %s, want %d", len(got), key, len(want))
+		}
+	}
+	return err
 }
 
 func (s *simulation) compareBlocks() error {
@@ -156,7 +210,7 @@ func often[T any](s *simulation, likely []T, other T) T {
 func (s *simulation) path() string {
 	p := ""
 	for range 1 + s.rng.IntN(3) {
-		p += "/" + pick(s, "a", "ab", "b", "c", "part-0", "_SUCCESS")
+		p += "/" + pick(s, "a", "a-b", "b", "c", "part-0", "_SUCCESS")
 	}
 	return p
 }
@@ -171,8 +225,8 @@ func (s *simulation) content(lease catalog.Lease, name func() string) ([]catalog
 	s.written = append(s.written, id)
 	files := make([]catalog.File, s.rng.IntN(3))
 	for i := range files {
-		extent := catalog.Extent{Block: often(s, []catalog.BlockID{id}, pick(s, s.written...)), Offset: s.rng.Int64N(55), Length: 50}
-		files[i] = catalog.File{Path: name(), Size: extent.Length, Extents: []catalog.Extent{extent}}
+		extent := catalog.Extent{Block: often(s, []catalog.BlockID{id}, pick(s, s.written...)), Offset: s.rng.Int64N(55), Length: 50, EndsLine: pick(s, true, false)}
+		files[i] = catalog.File{Path: name(), Size: extent.Length, Extents: []catalog.Extent{extent}, Whole: pick(s, true, false), Sum: catalog.Sum{15: pick[byte](s, 0, 7)}}
 	}
 	return []catalog.Block{{ID: id, Size: simBlockSize, Replicas: 2, Nodes: []string{"c", pick(s, "a", "b")}}}, files
 }
@@ -189,9 +243,9 @@ func (s *simulation) command(name string, cmd catalog.Command) operation {
 }
 
 func (s *simulation) part() *catalog.Put {
-	put := &catalog.Put{Lease: s.lease()}
+	put := &catalog.Put{Lease: s.lease(), Force: pick(s, true, false), Resumes: pick(s, "", "k", "m")}
 	put.Part = often(s, []int{len(s.model.leases[put.Lease].staged)}, s.rng.IntN(3))
-	put.Blocks, put.Files = s.content(put.Lease, s.path)
+	put.Blocks, put.Files = s.content(put.Lease, func() string { return often(s, []string{s.path()}, s.existing()) })
 	if s.rng.IntN(4) == 0 {
 		put.Folders = []string{s.path()}
 	}
@@ -199,7 +253,9 @@ func (s *simulation) part() *catalog.Put {
 }
 
 func (s *simulation) invent() operation {
-	existing := func() string { return often(s, s.model.below("/"), s.path()) }
+	if s.rng.IntN(4) == 0 {
+		return s.inventForNames()
+	}
 	switch s.rng.IntN(20) {
 	case 0, 1, 2:
 		return s.command("open", catalog.Command{OpenLease: &struct{}{}})
@@ -212,15 +268,43 @@ func (s *simulation) invent() operation {
 	case 6, 7, 8, 9:
 		return s.command("put", catalog.Command{Put: s.part()})
 	case 10:
-		return s.command("remove", catalog.Command{Remove: &catalog.Remove{Paths: []string{existing(), existing()}, Recursive: pick(s, true, false)}})
+		return s.command("remove", catalog.Command{Remove: &catalog.Remove{Paths: []string{s.existing(), s.existing()}, Recursive: pick(s, true, false), SkipTrash: pick(s, true, false, false)}})
 	case 11:
 		some := func() []catalog.BlockID { return []catalog.BlockID{often(s, s.written, catalog.BlockID{})} }
 		return s.command("copies", catalog.Command{Copies: &catalog.Copies{Node: pick(s, "a", "b", "c"), Gained: some(), Lost: some()}})
 	case 12, 13:
-		dir, overwrite := pick(s, existing(), s.path()), pick(s, true, false)
+		dir, overwrite := pick(s, s.existing(), s.path()), pick(s, true, false)
 		return operation{"reserve", func(c *catalog.Catalog) error { return c.Reserve(dir, "job", overwrite) }, func(m *model) bool { return m.reserve(dir, overwrite) }}
 	}
 	return s.inventForJob()
+}
+
+func (s *simulation) existing() string { return often(s, s.model.below("/"), s.path()) }
+
+func (s *simulation) inventForNames() operation {
+	move := catalog.Move{Force: pick(s, true, false)}
+	switch s.rng.IntN(12) {
+	case 0, 1:
+		return s.command("mkdir", catalog.Command{Mkdir: []string{s.path(), s.existing()}})
+	case 2:
+		return s.command("purge", often(s, []catalog.Command{{Purge: &struct{}{}}}, catalog.Command{EmptyTrash: &struct{}{}}))
+	case 3, 4:
+		keep := catalog.Keep{Lease: s.lease(), Key: pick(s, "k", "l")}
+		blocks, _ := s.content(s.lease(), s.path)
+		keep.Blocks = []catalog.KeptBlock{{Block: blocks[0]}}
+		return s.command("keep", catalog.Command{Keep: &keep})
+	case 5, 6, 7:
+		for range pick(s, 1, 1, 2) {
+			item := often(s, s.model.trash, modelItem{id: s.model.removals + 1, entries: []catalog.Entry{{File: catalog.File{Path: s.path()}}}})
+			from := pick(s, item.entries...).Path
+			move.Steps = append(move.Steps, catalog.Step{Trash: item.id, From: from, To: pick(s, from, s.path())})
+		}
+		return s.command("restore", catalog.Command{Move: &move})
+	}
+	for range pick(s, 1, 1, 2) {
+		move.Steps = append(move.Steps, catalog.Step{From: s.existing(), To: s.path()})
+	}
+	return s.command("move", catalog.Command{Move: &move})
 }
 
 func (s *simulation) inventForJob() operation {
@@ -243,5 +327,5 @@ func (s *simulation) inventForJob() operation {
 			return !taken && m.register(blocks, files)
 		}}
 	}
-	return operation{"publish", func(c *catalog.Catalog) error { return c.Publish(dir, blocks, files, s.now) }, func(m *model) bool { return m.publish(dir, blocks, files) }}
+	return operation{"publish", func(c *catalog.Catalog) error { return c.Publish(dir, blocks, files, s.now) }, func(m *model) bool { return m.publish(dir, blocks, files, s.now) }}
 }
