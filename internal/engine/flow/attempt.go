@@ -85,6 +85,7 @@ type Attempt struct {
 	env    engine.Env
 	free   []byte // what is left of the workspace
 	result plan.Result
+	got    shuffleProgress
 
 	readsFiles bool
 

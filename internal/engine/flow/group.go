@@ -31,6 +31,10 @@ type Group[V any] struct {
 
 	keys   int64 // so far, counting the current one
 	ranged bool
+
+	// passed counts the values of all keys, and weighed those before the current one.
+	passed, weighed int64
+	reportAt        int64 // a number for passed to reach
 }
 
 func (g *Group[V]) start(cursor *sorter.Cursor) {
@@ -83,6 +87,37 @@ func (g *Group[V]) nextKey() bool {
 	return true
 }
 
+// weight passes over what is left of the current key, and returns how many
+// values it had. Call it for every key or for none.
+func (g *Group[V]) weight() int64 {
+	if !g.ended {
+		g.passRest()
+	}
+	weight := g.passed - g.weighed
+	g.weighed = g.passed
+	return weight
+}
+
+func (g *Group[V]) passRest() {
+	if g.passed += g.count(g.record[g.at:]); !g.unread {
+		g.advance()
+	}
+	for g.at = len(g.record); !g.ended; g.advance() {
+		g.passed += max(g.count(g.cursor.Value), 1) // a sorted or empty value takes no room there
+	}
+	if g.passed >= g.reportAt {
+		g.report()
+	}
+}
+
+func (g *Group[V]) count(values []byte) (n int64) {
+	var value V
+	for ; len(values) > 0; n++ {
+		values = values[g.values.DecodeValue(&value, values):]
+	}
+	return n
+}
+
 func (g *Group[V]) advance() {
 	if g.more = g.cursor.Next(); !g.more {
 		// Before the reducer can take a cut group for a whole one, and fail on it.
@@ -102,6 +137,7 @@ func (g *Group[V]) Next() (value V, ok bool) {
 		g.values.DecodeKey(&value, g.record)
 		g.at = len(g.record)
 	}
+	g.passed++
 	g.attempt.tick()
 	return value, true
 }
@@ -121,7 +157,9 @@ func (g *Group[V]) nextRecord() bool {
 	default:
 		g.record = g.cursor.Value
 	}
-	g.at, g.unread = 0, false
+	if g.at, g.unread = 0, false; g.passed >= g.reportAt {
+		g.report()
+	}
 	if !g.borrows {
 		g.record = g.values.Keepable(g.record)
 	}

@@ -38,6 +38,7 @@ type joiner[K, L, R any] struct {
 	partners *sorter.Tape
 	stored   []byte // the key at hand
 	keys     int64
+	heavy    *heavyKeys
 }
 
 // Read is the source of the join's rows. It sorts one bucket at a time, which
@@ -62,7 +63,7 @@ func (j *Join[K, L, R]) Read(a *Attempt, next Consumer[K, Row[L, R]]) {
 		}
 	}
 	r := &joiner[K, L, R]{
-		Join: j, attempt: a, emit: next.Emit, borrows: next.Borrows, partners: partners,
+		Join: j, attempt: a, emit: next.Emit, borrows: next.Borrows, partners: partners, heavy: newHeavyKeys(),
 		left: j.Left.newGroup(a, true), right: j.Right.newGroup(a, true),
 	}
 	a.place = func() string { return j.Left.describeKey(r.stored) }
@@ -74,6 +75,7 @@ func (j *Join[K, L, R]) Read(a *Attempt, next Consumer[K, Row[L, R]]) {
 		rights.Reset()
 	})
 	a.count(plan.ReduceInputGroups, r.keys)
+	a.result.Heaviest = j.Left.heaviest(r.heavy)
 }
 
 func (r *joiner[K, L, R]) merge() {
@@ -85,15 +87,18 @@ func (r *joiner[K, L, R]) merge() {
 			if r.stored = left.key; r.KeepLeft {
 				r.leftAlone()
 			}
+			r.heavy.weigh(r.stored, left.weight())
 			hasLeft = left.nextKey()
 		case !hasLeft || order > 0:
 			if r.stored = right.key; r.KeepRight {
 				r.rightAlone()
 			}
+			r.heavy.weigh(r.stored, right.weight())
 			hasRight = right.nextKey()
 		default:
 			r.stored = left.key
-			r.pair()
+			partners := r.pair()
+			r.heavy.weigh(r.stored, left.weight()+partners)
 			hasLeft, hasRight = left.nextKey(), right.nextKey()
 		}
 		a.tick()
@@ -126,7 +131,8 @@ func (r *joiner[K, L, R]) rightAlone() {
 	}
 }
 
-func (r *joiner[K, L, R]) pair() {
+// pair returns how many right values there were.
+func (r *joiner[K, L, R]) pair() (partners int64) {
 	a, values := r.attempt, r.Right.values
 	r.partners.Reset()
 	for r.right.nextRecord() {
@@ -137,13 +143,16 @@ func (r *joiner[K, L, R]) pair() {
 	meet := func(piece []byte) bool {
 		for more := true; more; more = len(piece) > 0 && a.err == nil {
 			piece = piece[values.DecodeValue(&row.Right, piece):]
+			partners++
 			r.send(row)
 		}
 		return a.err == nil
 	}
 	for more := true; more; {
 		if row.Left, more = r.left.Next(); more {
+			partners = 0
 			more = a.check(r.partners.Play(meet))
 		}
 	}
+	return partners
 }

@@ -2,6 +2,7 @@ package flow
 
 import (
 	"errors"
+	"math"
 
 	"github.com/mrmesh/mrnode/internal/engine/shuffle"
 	"github.com/mrmesh/mrnode/internal/engine/sorter"
@@ -37,7 +38,7 @@ func (s *Shuffle[K, V]) grouperSize(free int) int {
 }
 
 func (s *Shuffle[K, V]) newGroup(a *Attempt, borrows bool) *Group[V] {
-	group := &Group[V]{attempt: a, values: s.values, borrows: borrows}
+	group := &Group[V]{attempt: a, values: s.values, borrows: borrows, reportAt: math.MaxInt64}
 	if s.SortValues {
 		group.groupKey = s.groupKey
 	}
@@ -89,18 +90,27 @@ func (s *Shuffle[K, V]) groups(a *Attempt, borrows bool, reduce func(K, *Group[V
 
 	group := s.newGroup(a, borrows)
 	a.place = func() string { return s.describeStored(group.key) }
+	// A fold leaves one value of each key, and a plain sort spreads a common key
+	// over tasks, so neither has heavy keys.
+	heavy, weighs := newHeavyKeys(), s.Fold == nil && (s.Grouped || !s.Ranged) && !a.env.CheckFolds
+	if a.got.reducesLast = weighs && !s.Ranged; a.got.reducesLast {
+		group.reportAt = 0
+	}
 	a.readBuckets([]loader{load}, nil, func(last bool) {
 		// Ranged buckets are in order already, so each is sorted by itself.
 		if (!last && !s.Ranged) || !group.sort(sorted) {
 			return
 		}
 		for group.nextKey() {
-			reduce(s.keyOf(group), group)
+			if reduce(s.keyOf(group), group); weighs && !a.Failed() {
+				heavy.weigh(group.key[s.partSize:], group.weight())
+			}
 			a.tick()
 		}
 		a.check(group.cursor.Err())
 		sorted.Reset()
 	})
+	a.result.Heaviest = s.heaviest(heavy)
 	// A plain sort may cut a common key into pieces, whose number depends on the layout.
 	if s.Grouped || !s.Ranged {
 		a.count(plan.ReduceInputGroups, group.keys)
@@ -152,7 +162,10 @@ func (a *Attempt) readBuckets(loaders []loader, loaderOf []int, loaded func(last
 	}
 	defer reader.Close()
 	for bucket := buckets.From; bucket < buckets.To && !a.Failed() && a.check(a.loadBucket(reader, bucket, loaders, loaderOf)); bucket++ {
-		loaded(bucket+1 == buckets.To)
+		if loaded(bucket+1 == buckets.To); !a.got.reducesLast {
+			a.got.reduced = a.got.loaded
+			a.reportRead()
+		}
 	}
 }
 
@@ -174,6 +187,8 @@ func (a *Attempt) loadBucket(reader *shuffle.Reader, bucket int, loaders []loade
 			return err
 		}
 		a.result.Received += int64(segment.Records())
+		a.got.loaded += int64(segment.Size())
+		a.reportRead()
 		a.tick()
 	}
 	for _, load := range loaders {
