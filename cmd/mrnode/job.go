@@ -1,21 +1,14 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"fmt"
-	"io"
-	"maps"
-	"slices"
-	"strings"
-	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/jobcli"
 	"github.com/mrmesh/mrnode/internal/outdir"
-	"github.com/mrmesh/mrnode/internal/term"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
@@ -41,90 +34,24 @@ func jobVerb(verb, short string, run func(cmd *cobra.Command, mesh *client.Clien
 	}
 }
 
-func newJobListCommand() *cobra.Command {
-	var asJSON bool
-	cmd := &cobra.Command{
-		Use: "list", Short: "List jobs, oldest first", Example: "  mrnode job list", Args: cobra.NoArgs,
-		RunE: withMesh(func(cmd *cobra.Command, mesh *client.Client, _ []string) error {
-			jobs, err := mesh.Jobs(cmd.Context())
-			if err != nil {
-				return err
-			}
-			if asJSON {
-				return printJSON(cmd, jobs)
-			}
-			table := newTable(cmd.OutOrStdout())
-			fmt.Fprintln(table, "ID\tNAME\tSTATE\tSUBMITTED\tTOOK")
-			for _, job := range jobs {
-				fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", job.ID, term.Safe(job.Name), job.State,
-					job.Submitted.Time().Format(time.DateTime), took(job.Submitted, job.Ended))
-			}
-			return table.Flush()
-		}),
-	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
+// watch shows a job's progress until it ends.
+func watch(ctx context.Context, mesh *client.Client, id string, console *jobcli.Console) (client.JobInfo, error) {
+	defer console.Close()
+	return mesh.Wait(ctx, id, console.Progress)
 }
 
-func took(start, end tracker.Time) string {
-	if end == 0 {
-		return "-"
-	}
-	return jobcli.Took(start, end).String()
-}
-
-func newJobShowCommand() *cobra.Command {
-	var asJSON bool
-	cmd := jobVerb("show", "Show a job's state, counters and attempts", func(cmd *cobra.Command, mesh *client.Client, id string) error {
-		job, err := mesh.Job(cmd.Context(), id)
-		if err != nil {
-			return err
-		}
-		if asJSON {
-			return printJSON(cmd, job)
-		}
-		return printJob(cmd.OutOrStdout(), job)
-	})
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
-	return cmd
-}
-
-func printJob(w io.Writer, job client.JobInfo) error {
-	fmt.Fprintf(w, "job %s (%s): %s\n", job.ID, term.Safe(job.Name), job.State)
-	for _, line := range [][2]string{{"output", job.Output}, {"waiting", job.Waiting}, {"error", job.Error}} {
-		if line[1] != "" {
-			fmt.Fprintf(w, "%s: %s\n", line[0], term.SafeLines(line[1]))
-		}
-	}
-	for _, record := range job.Skipped {
-		fmt.Fprintf(w, "skipped: %s\n", term.Safe(record))
-	}
-	table := newTable(w)
-	fmt.Fprintln(table, "\nSTAGE\tKIND\tDONE\tSTEPS")
-	for i, stage := range job.Stages {
-		fmt.Fprintf(table, "%d\t%s\t%d/%d\t%s\n", i, stage.Kind, stage.Done, stage.Tasks, term.Safe(stage.Steps))
-	}
-	fmt.Fprintln(table, "\nCOUNTER\tVALUE")
-	for _, name := range slices.Sorted(maps.Keys(job.Counters)) {
-		fmt.Fprintf(table, "%s\t%s\n", term.Safe(name), humanize.Comma(job.Counters[name]))
-	}
-	fmt.Fprintln(table, "\nATTEMPT\tTASK\tNODE\tSTATE\tTOOK\tNOTE")
-	for _, a := range job.Attempts {
-		note, _, _ := strings.Cut(a.Error, "\n")
-		note = cmp.Or(note, a.Status)
-		if note == "" && a.Kind == "map" && !a.Local {
-			note = "read from another node"
-		}
-		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\n", a.ID, jobcli.TaskName(a), term.Safe(a.Node), a.State, took(a.Start, a.End), term.Safe(note))
-	}
-	return table.Flush()
+// meshConsole returns the console for a job that is on a mesh already.
+func meshConsole(cmd *cobra.Command, asJSON bool) *jobcli.Console {
+	console := jobcli.NewConsole(cmd.OutOrStdout(), cmd.ErrOrStderr(), asJSON)
+	console.OnMesh = true
+	return console
 }
 
 func newJobWaitCommand() *cobra.Command {
 	var asJSON bool
 	cmd := jobVerb("wait", "Wait for a job to end, and exit as run would have", func(cmd *cobra.Command, mesh *client.Client, id string) error {
-		console := &jobcli.Console{Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(), JSON: asJSON}
-		job, err := mesh.Wait(cmd.Context(), id, console.Progress)
+		console := meshConsole(cmd, asJSON)
+		job, err := watch(cmd.Context(), mesh, id, console)
 		if err != nil {
 			return err
 		}
@@ -137,8 +64,8 @@ func newJobWaitCommand() *cobra.Command {
 func newJobOutputCommand() *cobra.Command {
 	var dir string
 	cmd := jobVerb("output", "Fetch the result that a killed client never got", func(cmd *cobra.Command, mesh *client.Client, id string) error {
-		console := &jobcli.Console{Stderr: cmd.ErrOrStderr()}
-		job, err := mesh.Wait(cmd.Context(), id, console.Progress)
+		console := meshConsole(cmd, false)
+		job, err := watch(cmd.Context(), mesh, id, console)
 		switch {
 		case err != nil:
 			return err

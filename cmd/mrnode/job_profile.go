@@ -52,7 +52,6 @@ func checkWritable(path string) error {
 // gatherProfiles fetches what the nodes have kept for --profile.
 func (r *meshRun) gatherProfiles(ctx context.Context, job client.JobInfo) {
 	if r.flags.KeepProfile != nil {
-		r.console.Close()
 		reportSilent(r.console.Stderr, "profiles", r.mesh.Profiles(ctx, job, r.flags.KeepProfile))
 	}
 }

@@ -119,7 +119,7 @@ func (r *meshRun) submitAndWait(ctx context.Context, submission *client.Submissi
 	if r.throwaway == nil {
 		r.console.Submitted(id)
 	}
-	if info, err = r.mesh.Wait(ctx, id, r.console.Progress); err != nil {
+	if info, err = watch(ctx, r.mesh, id, r.console); err != nil {
 		return info, fmt.Errorf("lost sight of job %s, which may still be running: %w", id, err)
 	}
 	return info, nil

@@ -118,7 +118,7 @@ func (e *Executor) work(ctx context.Context, a *tracker.Assignment, order *worke
 		failure.Source = a.Producers[reply.Source]
 	}
 	if tail = strings.TrimRight(tail, "\n"); tail != "" && reply.Cause == tracker.JobError {
-		failure.Err = fmt.Errorf("%w\nthe task printed:\n%s", failure.Err, tail)
+		failure.Err = fmt.Errorf("%w\nthe task printed:\n\t%s", failure.Err, strings.ReplaceAll(tail, "\n", "\n\t"))
 	}
 	return reply, failure
 }

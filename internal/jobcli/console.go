@@ -4,25 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
-	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/term"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
-const (
-	// progressEvery spaces the lines of a long job's progress.
-	progressEvery = 2 * time.Second
-	shownSkips    = 20
-)
-
-// Console tells the user about one job.
+// Console tells the user about one job. One that is not from NewConsole shows
+// progress as plain lines.
 type Console struct {
 	Stdout, Stderr io.Writer
 	// JSON puts the closing report on Stdout.
@@ -32,9 +21,15 @@ type Console struct {
 	// Narrator, if not nil, speaks in the Console's place.
 	Narrator Narrator
 
+	// screen is nil unless progress is live.
 	screen   *term.Screen
-	lastLine string
-	lastAt   time.Time
+	progress progress
+
+	pacer term.Pacer
+	// silence fires when a mesh has not answered for a while.
+	silence     *time.Timer
+	lastEvent   uint64
+	lastWaiting string
 }
 
 // Narrator tells of a job in words of its own. A short job ends without any Progress.
@@ -54,10 +49,13 @@ func NewConsole(stdout, stderr io.Writer, asJSON bool) *Console {
 	return c
 }
 
-// Close takes the live progress away.
+// Close ends the showing of progress. The Console may still print.
 func (c *Console) Close() {
 	if c.screen != nil {
 		c.screen.Clear()
+	}
+	if c.silence != nil {
+		c.silence.Stop()
 	}
 }
 
@@ -78,13 +76,6 @@ func (w resultWriter) ReadFrom(r io.Reader) (int64, error) {
 	return io.Copy(w.out, r)
 }
 
-// Submitted says that a mesh has taken the job, and will keep it.
-func (c *Console) Submitted(id string) {
-	if c.OnMesh = true; c.Narrator == nil {
-		fmt.Fprintln(c.Stderr, "submitted job", id)
-	}
-}
-
 // PrintJSON writes one JSON value.
 func PrintJSON(w io.Writer, value any) error {
 	encoder := json.NewEncoder(w)
@@ -99,7 +90,6 @@ func (c *Console) Announce(job tracker.Outline, where string) {
 		c.Narrator.Announce(job, where)
 		return
 	}
-	c.lastAt = time.Now()
 	fmt.Fprintf(c.Stderr, "%s runs %s and reads %s, %v\n", term.Safe(job.Name), where, term.Count(job.Files, "file"), term.Size(job.Bytes))
 }
 
@@ -120,81 +110,67 @@ func (c *Console) ShowPlan(job tracker.Outline) error {
 	return nil
 }
 
-// Progress prints a line now and then, when there is news.
-func (c *Console) Progress(info tracker.JobInfo) {
-	if c.Narrator != nil {
-		c.Narrator.Progress(info)
-		return
-	}
-	var stages []string
-	for _, stage := range info.Stages {
-		if stage.Tasks > 0 && (stage.Done < stage.Tasks || len(info.Stages) <= 2) {
-			stages = append(stages, fmt.Sprintf("%s %d/%d", stage.Kind, stage.Done, stage.Tasks))
-		}
-	}
-	if info.Waiting != "" {
-		stages = append(stages, "waiting: "+term.Safe(info.Waiting))
-	}
-	if line := strings.Join(stages, ", "); line != "" && line != c.lastLine && time.Since(c.lastAt) >= progressEvery {
-		c.lastLine, c.lastAt = line, time.Now()
-		fmt.Fprintln(c.Stderr, line)
+// Submitted says that a mesh has taken the job, and will keep it.
+func (c *Console) Submitted(id string) {
+	if c.OnMesh = true; c.Narrator == nil {
+		fmt.Fprintln(c.Stderr, "submitted job", id)
+		c.expectNews()
 	}
 }
 
 // Conclude reports on a job that has ended, and returns an error unless it succeeded.
 func (c *Console) Conclude(info tracker.JobInfo) error {
+	c.Close()
 	var printErr error
 	if c.JSON {
 		printErr = PrintJSON(c.Stdout, info)
 	}
 	if c.Narrator != nil {
 		c.Narrator.Conclude(info)
+	} else {
+		c.tellEvents(info)
 	}
-	switch info.State {
-	case tracker.Succeeded:
-		if c.Narrator != nil {
-			return printErr
-		}
-		fmt.Fprintf(c.Stderr, "%s succeeded in %v: %s read, %v written%s\n", term.Safe(info.Name), Took(info.Submitted, info.Ended),
-			term.Count(int(info.Counters[plan.MapInputRecords]), "record"), term.Size(info.Counters[plan.OutputBytes]), ownCounters(info))
-		c.listSkipped(info)
-		return printErr
-	case tracker.Cancelled:
-		return fmt.Errorf("job %s was cancelled: %s", info.ID, info.Error)
+	if info.State != tracker.Succeeded {
+		return c.failure(info)
 	}
-	return fmt.Errorf("job %s failed: %s", info.ID, info.Error)
+	if c.Narrator == nil {
+		fmt.Fprint(c.Stderr, summary(info))
+	}
+	return printErr
 }
 
-func (c *Console) listSkipped(info tracker.JobInfo) {
-	skipped, shown := int(info.Counters[plan.SkippedRecords]), info.Skipped[:min(len(info.Skipped), shownSkips)]
-	if skipped > 0 {
-		fmt.Fprintf(c.Stderr, "passed over %s:\n", term.Count(skipped, "bad record"))
+func (c *Console) failure(info tracker.JobInfo) error {
+	if info.State == tracker.Cancelled {
+		return fmt.Errorf("job %s was cancelled: %s", info.ID, info.Error)
 	}
-	for _, record := range shown {
-		fmt.Fprintf(c.Stderr, "  %s\n", term.Safe(record))
+	var hints string
+	if c.OnMesh {
+		hints = Hints(info)
 	}
-	if skipped > len(shown) {
-		fmt.Fprintf(c.Stderr, "  and more; --json lists up to %d\n", plan.MaxListedSkips)
+	return fmt.Errorf("job %s failed: %s%s", info.ID, info.Error, hints)
+}
+
+// Hints returns the commands that look further into a failed job on a mesh, each on a new line.
+func Hints(info tracker.JobInfo) string {
+	if !info.Replayable {
+		return ""
 	}
+	return fmt.Sprintf("\nto read the tasks' logs:   mrnode job logs --failed %[1]s\nto run the task here:      mrnode job replay %[1]s", info.ID)
 }
 
 // Took returns the time between two moments, rounded for reading.
-func Took(from, to tracker.Time) time.Duration {
-	took := time.Duration(to - from)
-	if took > 10*time.Second {
+func Took(from, to tracker.Time) time.Duration { return rounded(time.Duration(to - from)) }
+
+func rounded(took time.Duration) time.Duration {
+	switch {
+	case took > time.Minute:
+		return took.Round(time.Second)
+	case took > 10*time.Second:
 		return took.Round(100 * time.Millisecond)
+	case took > time.Second:
+		return took.Round(10 * time.Millisecond)
 	}
 	return took.Round(time.Millisecond)
-}
-
-func ownCounters(info tracker.JobInfo) string {
-	var lines strings.Builder
-	for _, name := range slices.Sorted(maps.Keys(info.Counters)) {
-		if !plan.IsBuiltinCounter(name) {
-			fmt.Fprintf(&lines, "\n  %s: %s", term.Safe(name), humanize.Comma(info.Counters[name]))
-		}
-	}
-	return lines.String()
 }
 
 // TaskName names an attempt's task by its kind, stage and number.
@@ -203,4 +179,12 @@ func TaskName(a tracker.AttemptInfo) string {
 		return fmt.Sprintf("%s %d", a.Kind, a.Stage)
 	}
 	return fmt.Sprintf("%s %d.%d", a.Kind, a.Stage, a.Task)
+}
+
+// stageName leaves the number out where the kind is enough.
+func stageName(stages []tracker.StageInfo, number int) string {
+	if len(stages) == 1 || len(stages) == 2 && stages[0].Kind != stages[1].Kind {
+		return stages[number].Kind
+	}
+	return fmt.Sprintf("%s %d", stages[number].Kind, number)
 }

@@ -179,5 +179,9 @@ func (a *attemptLog) Finish() string {
 			return string(a.tail[at:min(len(a.tail), at+quotedLog)])
 		}
 	}
-	return string(lastBytes(a.tail, quotedLog))
+	quoted := lastBytes(a.tail, quotedLog)
+	if _, whole, _ := bytes.Cut(quoted, []byte("\n")); a.printed > quotedLog && len(whole) > 0 {
+		quoted = whole // the first line was cut
+	}
+	return string(quoted)
 }
