@@ -28,6 +28,7 @@ type Console struct {
 	pacer term.Pacer
 	// silence fires when a mesh has not answered for a while.
 	silence     *time.Timer
+	lastJob     string
 	lastEvent   uint64
 	lastWaiting string
 }
@@ -131,7 +132,7 @@ func (c *Console) Conclude(info tracker.JobInfo) error {
 		c.tellEvents(info)
 	}
 	if info.State != tracker.Succeeded {
-		return c.failure(info)
+		return c.Failure(info)
 	}
 	if c.Narrator == nil {
 		fmt.Fprint(c.Stderr, summary(info))
@@ -139,7 +140,8 @@ func (c *Console) Conclude(info tracker.JobInfo) error {
 	return printErr
 }
 
-func (c *Console) failure(info tracker.JobInfo) error {
+// Failure returns the error of a job that has not succeeded.
+func (c *Console) Failure(info tracker.JobInfo) error {
 	if info.State == tracker.Cancelled {
 		return fmt.Errorf("job %s was cancelled: %s", info.ID, info.Error)
 	}

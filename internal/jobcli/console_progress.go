@@ -57,6 +57,9 @@ func (c *Console) expectNews() {
 }
 
 func (c *Console) tellEvents(info tracker.JobInfo) {
+	if info.ID != c.lastJob {
+		c.lastJob, c.lastEvent = info.ID, 0
+	}
 	for _, event := range info.Events {
 		// A job that has failed is about to say the same at length.
 		repeats := event.Kind == tracker.EventRetry && info.State == tracker.Failed
