@@ -158,3 +158,18 @@ func (a *Attempt) closeSorter(s *sorter.Sorter) {
 	s.Reset()
 	a.count(plan.SpilledBytes, s.Spilled())
 }
+
+// shuffleProgress is how far an attempt has got through its shuffle, in bytes.
+// Loading counts for one half and reducing for the other, so that a slow
+// reducer does not stand at 100%.
+type shuffleProgress struct {
+	loaded, reduced int64
+	// reducesLast says that nothing is reduced until all buckets are loaded.
+	reducesLast bool
+}
+
+func (a *Attempt) reportRead() {
+	if a.env.SetRead != nil {
+		a.env.SetRead((a.got.loaded + a.got.reduced) / 2)
+	}
+}

@@ -9,6 +9,9 @@ import (
 	"github.com/mrmesh/mrnode/internal/engine/sorter"
 )
 
+// reportSteps is how often an attempt reports while it reduces all of its buckets at once.
+const reportSteps = 200
+
 // Group yields the values of one key after another from sorted records, each of
 // which holds one or more values.
 type Group[V any] struct {
@@ -176,4 +179,13 @@ func (g *Group[V]) Claim(number int64) {
 		panic(Abort{errors.New("a key's values can be ranged over only once, and only during its call; collect them to read them again")})
 	}
 	g.ranged = true
+}
+
+// report tells how much of all that was loaded the group has passed.
+func (g *Group[V]) report() {
+	a := g.attempt
+	total := max(a.result.Received, 1)
+	g.reportAt = g.passed + total/reportSteps + 1
+	a.got.reduced = int64(float64(a.got.loaded) * min(float64(g.passed)/float64(total), 1))
+	a.reportRead()
 }
