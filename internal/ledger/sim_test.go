@@ -45,7 +45,7 @@ func simulate(t *testing.T, seed uint64, tally map[string]int) {
 	input, _ := w.leader.Catalog.Stat("/in")
 	inputBlocks := w.leader.Catalog.BlocksOf([]catalog.File{input.File})
 	if w.chance(0.2) {
-		w.mustCommit(ledger.Entry{Files: &catalog.Command{Remove: &catalog.Remove{Paths: []string{"/in"}}}})
+		w.mustCommit(ledger.Entry{Files: &catalog.Command{Remove: &catalog.Remove{Paths: []string{"/in"}, SkipTrash: true}}})
 	}
 	for range w.rand.IntN(10) {
 		w.run(w.rand.IntN(12))

@@ -144,10 +144,8 @@ func (r *objectRange) request() error {
 	body, info, _, err := r.store.core.GetObject(ctx, bucket, key, options)
 	r.body, r.breakOff = body, breakOff
 	switch {
-	case hasCode(err, minio.NoSuchKey):
-		err = wire.Errorf(wire.Failed, "%s was deleted while it was being read", r.object.URL)
-	case hasCode(err, minio.PreconditionFailed, minio.InvalidRange), err == nil && info.ETag != r.object.ETag:
-		err = wire.Errorf(wire.Failed, "%s changed while it was being read", r.object.URL)
+	case hasCode(err, minio.NoSuchKey, minio.PreconditionFailed, minio.InvalidRange), err == nil && info.ETag != r.object.ETag:
+		err = wire.Errorf(wire.Failed, "%s changed or was deleted after it was listed", r.object.URL)
 	case err == nil && info.Size != r.left:
 		err = wire.Errorf(wire.Failed, "cannot read %s: asked for %d bytes, the server answered with %d", r.object.URL, r.left, info.Size)
 	default:

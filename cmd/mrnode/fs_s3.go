@@ -1,0 +1,125 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"path"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/mrmesh/mrnode/client"
+	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/s3store"
+	"github.com/mrmesh/mrnode/internal/wire"
+)
+
+// Files on their way to S3 share s3Window, each taking its size within these
+// bounds: sixteen small ones go at a time, or two large ones.
+const (
+	s3Window = 32 << 20
+	minShare = s3Window / 16
+	maxShare = s3Window / 2
+)
+
+// s3Sources lists an object, a folder of them or a glob's matches for a put.
+// With inside, a single object keeps its name.
+func s3Sources(ctx context.Context, url string, inside bool) ([]client.Source, error) {
+	store, err := s3store.Default()
+	if err != nil {
+		return nil, err
+	}
+	objects, err := store.Under(ctx, url)
+	base := strings.TrimSuffix(url, "/") + "/"
+	if wild := strings.IndexAny(url, "*?[{"); err == nil && len(objects) == 0 && wild >= 0 {
+		objects, err = store.Find(ctx, []string{url}, nil)
+		base = url[:strings.LastIndexByte(url[:wild], '/')+1]
+	}
+	if err == nil && len(objects) == 0 {
+		err = wire.Errorf(wire.NotFound, "%s does not exist", url)
+	}
+	sources := make([]client.Source, len(objects))
+	for i, object := range objects {
+		name := strings.TrimPrefix(object.URL, base)
+		if object.URL == url {
+			if name = "."; inside {
+				name = path.Base(url)
+			}
+		}
+		sources[i] = client.Source{Path: name, Size: object.Size, Origin: object.URL, Open: func(ctx context.Context) (io.ReadCloser, error) {
+			return store.Open(ctx, object, 0, object.Size), nil
+		}}
+	}
+	return sources, err
+}
+
+// saveToS3 writes files as objects. Markers of success go last, because S3
+// cannot make a folder appear whole.
+func saveToS3(ctx context.Context, sources []client.Source, url string, force bool) error {
+	store, err := s3store.Default()
+	if err != nil {
+		return err
+	}
+	var files, markers []client.Source
+	var urls []string
+	for _, source := range sources {
+		switch {
+		case source.Folder:
+			continue
+		case path.Base(source.Path) == catalog.SuccessMarker:
+			markers = append(markers, source)
+		default:
+			files = append(files, source)
+		}
+		urls = append(urls, objectURL(url, source))
+	}
+	if force {
+		for i := 0; err == nil && i < len(markers); i++ {
+			err = store.Remove(ctx, objectURL(url, markers[i]))
+		}
+	} else {
+		err = store.CheckFree(ctx, url, urls)
+	}
+	if err != nil {
+		return err
+	}
+	if err := putObjects(ctx, store, files, url, force); err != nil {
+		return err
+	}
+	return putObjects(ctx, store, markers, url, force)
+}
+
+// objectURL says where a file goes. A single one keeps its name in a folder or bucket.
+func objectURL(dest string, source client.Source) string {
+	folder, isFolder := strings.CutSuffix(dest, "/")
+	switch {
+	case source.Path != ".":
+		return folder + "/" + source.Path
+	case isFolder || !strings.Contains(strings.TrimPrefix(dest, s3store.Scheme), "/"):
+		return folder + "/" + path.Base(source.Origin)
+	}
+	return dest
+}
+
+func putObjects(ctx context.Context, store *s3store.Store, sources []client.Source, dest string, force bool) error {
+	group, sending := errgroup.WithContext(ctx)
+	window := semaphore.NewWeighted(s3Window)
+	for _, source := range sources {
+		share := min(max(source.Size, minShare), maxShare)
+		if window.Acquire(sending, share) != nil {
+			break
+		}
+		group.Go(func() error {
+			defer window.Release(share)
+			content, err := source.Open(sending)
+			if err != nil {
+				return err
+			}
+			defer content.Close()
+			return store.Put(sending, objectURL(dest, source), content, source.Size, force)
+		})
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
+}
