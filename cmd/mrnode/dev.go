@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mrmesh/mrnode/dashboard"
 	"github.com/mrmesh/mrnode/internal/devmesh"
 	"github.com/mrmesh/mrnode/internal/machine"
 	"github.com/mrmesh/mrnode/internal/plan"
@@ -40,13 +42,14 @@ func (m localMesh) start(ctx context.Context) (*devmesh.Mesh, error) {
 
 func newDevCommand() *cobra.Command {
 	var config localMesh
+	var uiPort uint16
 	cmd := &cobra.Command{
 		Use:   "dev",
 		Short: "Run a mesh on this machine until Ctrl-C",
 		Long: `Run a mesh of real node processes on this machine until Ctrl-C.
 
-It prints two variables that point other commands at the mesh, and the process
-ID of each node, so that you can kill one and watch a job go on.`,
+It prints two variables that point other commands at the mesh, and a link to a
+dashboard, where you can kill, freeze and restart nodes and watch a job go on.`,
 		Example: "  mrnode dev --nodes 3",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -54,25 +57,44 @@ ID of each node, so that you can kill one and watch a job go on.`,
 			if err != nil {
 				return err
 			}
-			table := newTable(cmd.ErrOrStderr())
-			fmt.Fprintln(table, "NODE\tADDRESS\tPID\tDATA")
-			for _, n := range mesh.Nodes() {
-				fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", n.Name, n.Addr(), n.Pid(), term.Safe(n.DataDir))
-			}
-			fmt.Fprintln(table, "\nThe mesh is ready; Ctrl-C stops it. To use it from another terminal:")
-			_ = table.Flush() // the mesh is of use without it
-			fmt.Fprintf(cmd.OutOrStdout(), "export MRNODE_PEER=%s\nexport MRNODE_TOKEN_FILE=%s\n", strings.Join(mesh.Peers(), ","), shellWord(mesh.TokenFile()))
-			<-cmd.Context().Done()
-			return mesh.Close()
+			return errors.Join(serveDev(cmd, mesh, int(uiPort)), mesh.Close())
 		},
 	}
 	flags := cmd.Flags()
 	flags.IntVar(&config.Nodes, "nodes", 3, "how many nodes")
 	flags.StringVar(&config.Dir, "data", "", "keep the nodes' data in `DIR` (default: a temporary folder)")
 	flags.IntVar(&config.FirstPort, "port", 0, "listen on consecutive ports from this one (default: any free ones)")
+	flags.Uint16Var(&uiPort, "ui-port", 0, "serve the dashboard on this `PORT` of 127.0.0.1 (default: any free one)")
 	flags.IntVar(&config.slots, "slots", 0, "tasks to run at once on each node (default: a share of the cores)")
 	flags.Var(&config.memory, "memory", "memory for the tasks of all nodes together (default: half of the machine's)")
 	return cmd
+}
+
+// serveDev says how to reach the mesh, and serves its dashboard until the command is interrupted.
+func serveDev(cmd *cobra.Command, mesh *devmesh.Mesh, port int) error {
+	connection, err := mesh.Dial(cmd.Context())
+	if err != nil {
+		return err
+	}
+	defer connection.Close()
+	processes := map[string]dashboard.Process{}
+	for _, n := range mesh.Nodes() {
+		processes[n.Name] = n
+	}
+	server, err := listenForBrowsers(dashboard.Config{Mesh: connection, Port: port, Processes: processes})
+	if err != nil {
+		return err
+	}
+	table := newTable(cmd.ErrOrStderr())
+	fmt.Fprintln(table, "NODE\tADDRESS\tPID\tDATA")
+	for _, n := range mesh.Nodes() {
+		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", n.Name, n.Addr(), n.Pid(), term.Safe(n.DataDir))
+	}
+	fmt.Fprintf(table, "\nDashboard: %s\n", server.URL())
+	fmt.Fprintln(table, "\nThe mesh is ready; Ctrl-C stops it. To use it from another terminal:")
+	_ = table.Flush() // the mesh is of use without it
+	fmt.Fprintf(cmd.OutOrStdout(), "export MRNODE_PEER=%s\nexport MRNODE_TOKEN_FILE=%s\n", strings.Join(mesh.Peers(), ","), shellWord(mesh.TokenFile()))
+	return server.Serve(cmd.Context())
 }
 
 // shellWord quotes text, if need be, so that a shell takes it as one word.

@@ -26,7 +26,10 @@ export class Resource {
 	#loadedAt = -Infinity;
 	#abort = new AbortController();
 
-	/** @param {string} path */
+	/**
+	 * Resolves to whether a value arrived.
+	 * @param {string} path
+	 */
 	async load(path) {
 		this.close();
 		this.#abort = new AbortController();
@@ -36,11 +39,12 @@ export class Resource {
 			this.value = await (await request(path, { signal })).json();
 			this.error = "";
 		} catch (error) {
-			if (signal.aborted) return;
+			if (signal.aborted) return false;
 			this.error = /** @type {Error} */ (error).message;
 		}
 		this.#loadedAt = performance.now();
 		redraw();
+		return !this.error;
 	}
 
 	/** @param {number} ms */

@@ -70,5 +70,5 @@ function pad(n) {
 
 /** @param {import("./types.js").Attempt} attempt */
 export function taskName(attempt) {
-	return attempt.task < 0 ? attempt.kind : `${attempt.kind} ${attempt.task}`;
+	return `${attempt.kind} ${attempt.stage}${attempt.task < 0 ? "" : `.${attempt.task}`}`;
 }

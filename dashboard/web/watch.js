@@ -16,7 +16,7 @@ export class JobWatch {
 	/** @param {string} id As it is in the page's address. */
 	constructor(id) {
 		this.path = `jobs/${id}`;
-		this.#fetched.load(this.path);
+		this.#load();
 	}
 
 	get error() {
@@ -43,9 +43,18 @@ export class JobWatch {
 		const job = this.#fetched.value;
 		if (job?.ended) return;
 		if (update.attempts?.some((attempt) => attempt.job === job?.id)) this.#merged = undefined;
-		const justEnded = update.jobs?.some(({ id, ended }) => ended && id === job?.id);
 		// A large job is costly for the leader to describe, so it is asked less often.
-		if (justEnded || this.#fetched.olderThan(job ? refetchAfter + (job.attempts?.length ?? 0) : 1000)) this.#fetched.load(this.path);
+		if (this.#fetched.olderThan(job && !this.#behind() ? refetchAfter + (job.attempts?.length ?? 0) : 0)) this.#load();
+	}
+
+	/** Says that the job has ended since it was fetched. */
+	#behind() {
+		const job = this.#fetched.value;
+		return job !== undefined && !job.ended && live.jobs.get(job.id)?.ended !== undefined;
+	}
+
+	async #load() {
+		if ((await this.#fetched.load(this.path)) && this.#behind()) this.#fetched.load(this.path);
 	}
 
 	close() {

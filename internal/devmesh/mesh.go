@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/disk"
 	"github.com/mrmesh/mrnode/internal/wire"
 	"github.com/mrmesh/mrnode/transfer"
@@ -171,6 +172,11 @@ func (m *Mesh) peersOf(self *Node) []string {
 		}
 	}
 	return append(awake, others...)
+}
+
+// Dial returns a client of the mesh, which the caller must close.
+func (m *Mesh) Dial(ctx context.Context) (*client.Client, error) {
+	return client.Dial(ctx, client.Config{Peers: m.Peers(), Token: m.token})
 }
 
 // Token returns the mesh's secret, as text.

@@ -42,6 +42,12 @@ func (n *Node) latest() *process {
 // Running reports whether the node has a process, even a frozen one.
 func (n *Node) Running() bool { return n.latest().running() }
 
+// Frozen reports whether the node has a process that is frozen.
+func (n *Node) Frozen() bool {
+	p := n.latest()
+	return p.running() && p.frozen.Load()
+}
+
 func (n *Node) awake() bool {
 	p := n.latest()
 	return p.running() && !p.frozen.Load()

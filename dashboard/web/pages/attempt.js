@@ -49,7 +49,15 @@ export function attemptPage(jobID, id) {
 			if (run.state !== loggedState) loadLog(run);
 			const siblings = runs.filter((other) => other.stage === run.stage && other.task === run.task);
 			return [
-				heading([["Jobs", "#/jobs"], [job.name, jobLink(job.id)]], taskName(run), stateBadge(run.state), h("code.quiet", {}, `attempt ${id}`)),
+				heading(
+					[
+						["Jobs", "#/jobs"],
+						[job.name, jobLink(job.id)],
+					],
+					taskName(run),
+					stateBadge(run.state),
+					h("code.quiet", {}, `attempt ${id}`),
+				),
 				facts(run),
 				run.error && panel("Error", false, verbatim(run.error, "error")),
 				run.status && panel("Status", false, verbatim(run.status, "log")),

@@ -19,7 +19,12 @@ function baseName(entry) {
 const columns = [
 	{ name: "Name", cell: (e) => h("a", { href: `#/files${e.link}` }, baseName(e), e.folder && "/"), order: baseName, style: "wide prose" },
 	{ name: "Size", cell: (e) => !e.folder && size(e.size), order: (e) => e.size, style: "number" },
-	{ name: "Modified", cell: (e) => e.modified && moment(e.modified), order: (e) => Date.parse(e.modified ?? "") || 0, style: "number quiet minor" },
+	{
+		name: "Modified",
+		cell: (e) => e.modified && moment(e.modified),
+		order: (e) => Date.parse(e.modified ?? "") || 0,
+		style: "number quiet minor",
+	},
 ];
 
 /**
@@ -37,8 +42,17 @@ export function filesPage(names) {
 		entry.load(`files/${path}?after=${after.replace(/[+&]/g, encodeURIComponent)}`);
 	};
 	loadAfter("");
+	// The live state has no news of files. A large folder is asked for less often.
+	const refresher = setInterval(() => {
+		if (!document.hidden && entry.olderThan(3000 + 10 * (entry.value?.entries?.length ?? 0))) loadAfter(after);
+	}, 1000);
 	/** @type {Table<Entry>} */
-	const table = new Table({ key: (e) => e.link, none: "This folder is empty. To store a file: mrnode fs put FILE /PATH", text: baseName, pageSize: 100 });
+	const table = new Table({
+		key: (e) => e.link,
+		none: "This folder is empty. To store a file: mrnode fs put FILE /PATH",
+		text: baseName,
+		pageSize: 100,
+	});
 	const blocks = blocksPanel();
 	const preview = new Preview(path);
 	const shown = ["Files", ...names.map(unescapeName)];
@@ -56,9 +70,6 @@ export function filesPage(names) {
 	};
 	return {
 		title: () => shown[names.length],
-		hear() {
-			if (entry.olderThan(3000 + (entry.value?.entries?.length ?? 0) * 10)) loadAfter(after);
-		},
 		view() {
 			const { value, error } = entry;
 			const title = heading(above, shown[names.length]);
@@ -66,6 +77,7 @@ export function filesPage(names) {
 			return [title, value.folder ? contents(value) : [facts(value), blocks(value.blocks ?? []), preview.view(value)]];
 		},
 		close() {
+			clearInterval(refresher);
 			entry.close();
 			preview.close();
 		},
@@ -86,7 +98,10 @@ function facts({ size: bytes, blocks = [], modified }) {
 	const short = blocks.filter((block) => block.nodes.length < block.replicas).length;
 	return figures([
 		{ label: "Size", value: [size(bytes), bytes >= 1024 && h("small", {}, count(bytes, "byte"))] },
-		{ label: "Blocks", value: [number(blocks.length), short > 0 && h("small", { "data-tone": "warn" }, `${number(short)} short of copies`)] },
+		{
+			label: "Blocks",
+			value: [number(blocks.length), short > 0 && h("small", { "data-tone": "warn" }, `${number(short)} short of copies`)],
+		},
 		modified !== undefined && { label: "Modified", value: moment(modified) },
 	]);
 }

@@ -14,7 +14,12 @@ export function meshPage() {
 		title: () => "Mesh",
 		view() {
 			if (!live.status) return awaited("");
-			return [h("h1.unseen", {}, "Mesh"), health(live.status), panel("Nodes", false, nodes()), events(live.events.filter((event) => !event.job))];
+			return [
+				h("h1.unseen", {}, "Mesh"),
+				health(live.status),
+				panel("Nodes", false, nodes()),
+				events(live.events.filter((event) => !event.job)),
+			];
 		},
 	};
 }

@@ -5,7 +5,16 @@ import { h } from "../dom.js";
 /** @import {Child} from "../dom.js" */
 
 /** @type {Record<string, string>} */
-const tones = { running: "busy", succeeded: "good", alive: "good", failed: "bad", dead: "bad", lost: "warn", draining: "warn", frozen: "warn" };
+const tones = {
+	running: "busy",
+	succeeded: "good",
+	alive: "good",
+	failed: "bad",
+	dead: "bad",
+	lost: "warn",
+	draining: "warn",
+	frozen: "warn",
+};
 
 const stageColours = 6;
 
@@ -97,5 +106,11 @@ export function verbatim(text, kind) {
  * @param {Child[]} beside
  */
 export function heading(above, name, ...beside) {
-	return h("div.heading", {}, above.map(([text, href]) => [h("a", { href }, text), h("span.slash", {}, "/")]), h("h1", {}, name), beside);
+	return h(
+		"div.heading",
+		{},
+		above.map(([text, href]) => [h("a", { href }, text), h("span.slash", {}, "/")]),
+		h("h1", {}, name),
+		beside,
+	);
 }

@@ -9,7 +9,9 @@ const sections = { "": "Overview", jobs: "Jobs", mesh: "Mesh", files: "Files" };
 
 /** @param {string} current */
 export function topBar(current) {
-	const links = Object.entries(sections).map(([path, name]) => h("a", { href: `#/${path}`, "aria-current": path === current && "page" }, name));
+	const links = Object.entries(sections).map(([path, name]) =>
+		h("a", { href: `#/${path}`, "aria-current": path === current && "page" }, name),
+	);
 	return [
 		h("span.brand", {}, h("img", { src: "icon.svg", alt: "", width: 16, height: 16 }), h("span", {}, "mrnode")),
 		h("nav", { "aria-label": "Sections" }, links),
@@ -25,11 +27,15 @@ function pulse() {
 }
 
 export function notices() {
-	return [trouble(), actionError && notice("bad", "That did not work.", actionError, h("button", { onclick: dismissActionError }, "Dismiss"))];
+	return [
+		trouble(),
+		actionError && notice("bad", "That did not work.", actionError, h("button", { onclick: dismissActionError }, "Dismiss")),
+	];
 }
 
 function trouble() {
-	if (live.offline) return notice("bad", "The dashboard's server has stopped.", "Run mrnode ui or mrnode dev again, and open the new link.");
+	if (live.offline)
+		return notice("bad", "The dashboard's server has stopped.", "Run mrnode ui or mrnode dev again, and open the new link.");
 	if (live.problem) return notice("bad", "The mesh does not answer.", `This is its last known state (${live.problem}).`);
 	return live.status?.paused && notice("warn", live.status.leader ? "Work is paused." : "The mesh has no leader.", live.status.paused);
 }

@@ -43,7 +43,9 @@ function edge(from, to) {
 	const end = to.column * box.across - 2;
 	const bend = end - (box.across - box.width) + 2;
 	const middle = (bend + end) / 2 - 3;
-	return h("path", { d: `M${from.column * box.across + box.width} ${y0}H${bend}C${middle} ${y0} ${middle} ${y1} ${end - 6} ${y1}h6m-5 -4l5 4l-5 4` });
+	return h("path", {
+		d: `M${from.column * box.across + box.width} ${y0}H${bend}C${middle} ${y0} ${middle} ${y1} ${end - 6} ${y1}h6m-5 -4l5 4l-5 4`,
+	});
 }
 
 /**
@@ -85,7 +87,11 @@ export function stageGraph(job) {
 			"div.graph",
 			{ "--box-width": `${box.width}px`, "--box-height": `${box.height}px` },
 			h("svg", { width, height, "aria-hidden": "true" }, edges),
-			h("ol", {}, places.map((at, i) => card(job, i, at))),
+			h(
+				"ol",
+				{},
+				places.map((at, i) => card(job, i, at)),
+			),
 		),
 	);
 }

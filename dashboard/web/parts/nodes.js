@@ -38,7 +38,10 @@ function controls({ name }) {
 		return h("button", { onclick, "aria-label": `${label} ${name}`, "aria-disabled": String(!usable) }, label);
 	};
 	const exists = process !== "stopped";
-	return process && h("span.controls", {}, button("Kill", exists), button(process === "frozen" ? "Thaw" : "Freeze", exists), button("Restart", true));
+	return (
+		process &&
+		h("span.controls", {}, button("Kill", exists), button(process === "frozen" ? "Thaw" : "Freeze", exists), button("Restart", true))
+	);
 }
 
 /**
@@ -92,7 +95,12 @@ export function health({ leader, term, spare, blocks }) {
 	/** @param {"running" | "slots"} field */
 	const sum = (field) => number(alive.reduce((total, node) => total + node[field], 0));
 	return figures([
-		{ label: "Nodes", value: `${alive.length} of ${nodes().length}`, note: dead > 0 ? `${dead} dead` : "all alive", tone: dead > 0 && "bad" },
+		{
+			label: "Nodes",
+			value: `${alive.length} of ${nodes().length}`,
+			note: dead > 0 ? `${dead} dead` : "all alive",
+			tone: dead > 0 && "bad",
+		},
 		{ label: "Leader", value: leader || "none", note: leader ? `term ${term}` : "work is paused", tone: !leader && "bad" },
 		{
 			label: "Voters",

@@ -57,8 +57,18 @@ export class Table {
 		this.#page = Math.min(this.#page, Math.ceil(rows.length / this.pageSize) - 1);
 		const first = this.#page * this.pageSize;
 		const shown = rows.slice(first, first + this.pageSize);
-		const body = shown.map((row) => h("tr", { key: this.key(row) }, columns.map((c) => h("td", { class: c.style }, c.cell(row)))));
-		const head = h("tr", {}, columns.map((column) => this.#header(column)));
+		const body = shown.map((row) =>
+			h(
+				"tr",
+				{ key: this.key(row) },
+				columns.map((c) => h("td", { class: c.style }, c.cell(row))),
+			),
+		);
+		const head = h(
+			"tr",
+			{},
+			columns.map((column) => this.#header(column)),
+		);
 		return [
 			h("div.scroll", {}, h("table", {}, h("thead", {}, head), h("tbody", {}, body))),
 			rows.length > this.pageSize &&

@@ -35,7 +35,8 @@ function decimals(step) {
  * @param {number} step
  */
 function timeOfDay(time, step) {
-	if (step >= day || (step >= hour && clock(time) === "00:00:00")) return new Date(time).toLocaleDateString("en", { month: "short", day: "numeric" });
+	if (step >= day || (step >= hour && clock(time) === "00:00:00"))
+		return new Date(time).toLocaleDateString("en", { month: "short", day: "numeric" });
 	if (step >= minute) return clock(time).slice(0, 5);
 	return clock(time) + ((time % second) / second).toFixed(decimals(step)).slice(1);
 }

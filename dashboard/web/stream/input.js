@@ -83,7 +83,8 @@ function wheel(stream, event) {
 function keys(stream, shift) {
 	const { span } = stream;
 	/** @param {number} direction */
-	const sideways = (direction) => (shift ? stream.show(shifted(span, (direction * (span.to - span.from)) / 5)) : step(stream, 0, direction));
+	const sideways = (direction) =>
+		shift ? stream.show(shifted(span, (direction * (span.to - span.from)) / 5)) : step(stream, 0, direction);
 	return {
 		ArrowLeft: () => sideways(-1),
 		ArrowRight: () => sideways(1),

@@ -65,7 +65,12 @@ export class TaskStream {
 		this.#bounds = { from: earliest, to: this.#usual.to };
 		this.#arrange(source);
 		this.#paint();
-		return panel(title, [legend(spell, runs), this.#buttons()], this.#frame, h("footer.minor", {}, h("span", {}, count(runs.length, "attempt")), help));
+		return panel(
+			title,
+			[legend(spell, runs), this.#buttons()],
+			this.#frame,
+			h("footer.minor", {}, h("span", {}, count(runs.length, "attempt")), help),
+		);
 	}
 
 	get span() {
@@ -113,7 +118,10 @@ export class TaskStream {
 			this.#laidOutFor = shape;
 			this.#painted = "";
 			const id = this.picked?.run.id;
-			this.picked = id === undefined ? undefined : this.#layout.rows.flatMap((row) => row.runs.filter((run) => run.id === id).map((run) => ({ run, row })))[0];
+			this.picked =
+				id === undefined
+					? undefined
+					: this.#layout.rows.flatMap((row) => row.runs.filter((run) => run.id === id).map((run) => ({ run, row })))[0];
 		}
 		this.#source = source;
 	}
@@ -168,7 +176,12 @@ export class TaskStream {
 		if (run.to < this.span.from || run.from > this.span.to) return false;
 		const { from, to } = this.painter.extent(run);
 		const job = this.#source.job ?? live.jobs.get(run.job);
-		const facts = [`${duration(runTime(run))} from ${clock(run.from)}`, `on ${run.node}`, run.local && "local", run.bytes > 0 && size(run.bytes)];
+		const facts = [
+			`${duration(runTime(run))} from ${clock(run.from)}`,
+			`on ${run.node}`,
+			run.local && "local",
+			run.bytes > 0 && size(run.bytes),
+		];
 		const place = { "--x": `${from}px`, "--y": `${row.top}px`, "--width": `${to - from}px`, "--height": `${row.height}px` };
 		return [
 			h("div.outline", place),
@@ -178,7 +191,8 @@ export class TaskStream {
 				h("p", {}, h("strong", {}, swatch(run.stage), taskName(run)), stateBadge(run.state)),
 				h("p", {}, facts.filter(Boolean).join(" · ")),
 				h("p.quiet", {}, [job?.name, `stage ${run.stage}`, job?.stages[run.stage]?.steps].filter(Boolean).join(" · ")),
-				(run.error || run.status) && h("p", { "data-tone": run.error && "bad" }, (run.error || run.status || "").split("\n", 1)[0].slice(0, 200)),
+				(run.error || run.status) &&
+					h("p", { "data-tone": run.error && "bad" }, (run.error || run.status || "").split("\n", 1)[0].slice(0, 200)),
 			),
 		];
 	}
@@ -201,5 +215,10 @@ function legend(jobs, runs) {
 		return kinds.size === 0 ? [] : h("span", {}, swatch(i), kinds.size === 1 ? `${i} ${[...kinds][0]}` : `stage ${i}`);
 	});
 	const states = ["failed", "lost", "killed"].filter((state) => runs.some((run) => run.state === state));
-	return h("span.legend", {}, stages, states.map((state) => h("span", {}, h(`span.swatch.${state}`), state)));
+	return h(
+		"span.legend",
+		{},
+		stages,
+		states.map((state) => h("span", {}, h(`span.swatch.${state}`), state)),
+	);
 }
