@@ -117,7 +117,7 @@ func (t *trial) runOnce(ctx context.Context, dir string) (info client.JobInfo, e
 	}
 	t.record(info, blows)
 	if info.State != tracker.Succeeded {
-		return info, (&jobcli.Console{}).Conclude(info)
+		return info, t.console.Failure(info)
 	}
 	if err := t.mesh.SaveResult(ctx, info.ID, dir); err != nil {
 		return info, err

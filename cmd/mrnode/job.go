@@ -22,7 +22,7 @@ func newJobCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(newJobListCommand(), newJobShowCommand(), newJobWaitCommand(), newJobOutputCommand(), newJobLogsCommand(), newJobCancelCommand())
+	cmd.AddCommand(newJobListCommand(), newJobShowCommand(), newJobWaitCommand(), newJobOutputCommand(), newJobLogsCommand(), newJobReplayCommand(), newJobCancelCommand())
 	return cmd
 }
 
