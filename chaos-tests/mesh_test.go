@@ -47,6 +47,8 @@ type setup struct {
 	measured bool
 	// exe, if set, is the mrnode that the nodes run.
 	exe string
+	// env is added to the nodes' environment.
+	env []string
 }
 
 // mesh is the harness: real nodes, and what every scenario must leave true of them.
@@ -82,7 +84,7 @@ func startMesh(t *testing.T, s setup) *mesh {
 	var err error
 	m.Mesh, err = devmesh.Start(m.ctx, devmesh.Config{
 		Executable: m.exe, Nodes: cmp.Or(s.nodes, 3), Dir: m.dir,
-		Env:  func(name string) []string { return m.environment(name, s.unguarded) },
+		Env:  func(name string) []string { return append(m.environment(name, s.unguarded), s.env...) },
 		Args: append([]string{"--slots", fmt.Sprint(cmp.Or(s.slots, 2)), "--memory", "1GiB"}, s.flags...),
 	})
 	check(t, err)

@@ -54,11 +54,12 @@ func newRootCommand() (*cobra.Command, *bool) {
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { *accepted = true },
 	}
-	for _, cmd := range []*cobra.Command{newRunCommand(), newJobCommand(), newFSCommand(), newStatusCommand()} {
+	for _, cmd := range []*cobra.Command{newRunCommand(), newJobCommand(), newFSCommand(), newStatusCommand(), newUICommand()} {
 		addMeshFlags(cmd)
 		root.AddCommand(cmd)
 	}
 	root.AddCommand(newStartCommand(), newDevCommand(), newChaosCommand(), newNewCommand())
+	addCompletion(root)
 	return root, accepted
 }
 
