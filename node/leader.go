@@ -58,6 +58,7 @@ func (n *Node) lead(ctx context.Context, term *consensus.Term) {
 	go term.Tend(l.candidates) // it ends with the term, which may outlast ctx until the log closes
 	var duties sync.WaitGroup
 	duties.Go(func() { files.Tend(ctx, l) })
+	duties.Go(func() { l.deliverToS3(ctx) })
 	duties.Go(func() { l.compareReplicas(ctx) })
 	duties.Go(func() { l.logNodes(ctx) })
 	for ctx.Err() == nil {
