@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -31,10 +30,10 @@ func startS3Mesh(t *testing.T) s3Mesh {
 	return m
 }
 
-func (m s3Mesh) start() *job {
+func (m s3Mesh) start(gates ...gate) *job {
 	j := &job{mesh: m.mesh, work: work{kind: "group", maps: 12}, name: "job0", control: m.t.TempDir()}
 	m.jobs = append(m.jobs, j)
-	j.hold()
+	j.hold(gates...)
 	j.waiter = m.command("run", program("job"), "--name", j.name, "-i", m.space.URL("in"), "-o", m.space.URL("out"), "--overwrite",
 		"-p", "kind="+j.kind, "-p", "control="+j.control, "--split-size", fmt.Sprint(len(m.input.text)/j.maps+1), "--reducers", "4")
 	log, err := os.Create(filepath.Join(j.control, "client.log"))
@@ -83,18 +82,15 @@ func TestS3UploadOfADeadNodeIsAborted(t *testing.T) {
 	onlyInLongSet(t)
 	m := startS3Mesh(t)
 	var begun atomic.Int64
-	var armed sync.Once
 	m.space.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if r.Method == http.MethodPost && r.URL.Query().Has("uploads") {
 			begun.Add(1)
-			armed.Do(func() { m.arm("attempt.before-report", fault.Crash, m.Nodes()[0]) })
 		}
 		server.ServeHTTP(w, r)
 	})
-	j := m.start()
-	dead := m.awaitFired("attempt.before-report", 1)
-	m.cutPower(dead...)
-	m.revive(dead...)
+	j := m.start(allFrom(1, 0))
+	j.awaitHeld(1, nil)
+	m.crashAt("attempt.before-report", func() { j.hold() })
 	if m.published(j); begun.Load() < 5 {
 		t.Fatalf("%d uploads were begun, so none lost", begun.Load())
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/devmesh"
 	"github.com/mrmesh/mrnode/internal/jobcli"
+	"github.com/mrmesh/mrnode/internal/jobinput"
 	"github.com/mrmesh/mrnode/internal/outdir"
 	"github.com/mrmesh/mrnode/internal/term"
 	"github.com/mrmesh/mrnode/internal/tracker"
@@ -102,7 +103,8 @@ func (r *meshRun) submitAndWait(ctx context.Context, submission *client.Submissi
 	id := submission.ID
 	defer func() {
 		// A submission that Ctrl-C cut short may have arrived all the same.
-		if err != nil && errors.Is(context.Cause(ctx), jobcli.ErrInterrupted) && r.throwaway == nil {
+		// A throwaway mesh takes all with it but what it has put in S3.
+		if err != nil && (r.throwaway == nil && errors.Is(context.Cause(ctx), jobcli.ErrInterrupted) || r.throwaway != nil && r.writesToS3()) {
 			r.cancel(ctx, id)
 		}
 	}()
@@ -125,18 +127,28 @@ func (r *meshRun) submitAndWait(ctx context.Context, submission *client.Submissi
 	return info, nil
 }
 
+func (r *meshRun) writesToS3() bool { return jobinput.PlaceOf(r.flags.Output) == jobinput.S3 }
+
 func (r *meshRun) cancel(ctx context.Context, id string) {
-	ctx, stop := context.WithTimeout(context.WithoutCancel(ctx), cancelPatience)
+	lasting := context.WithoutCancel(ctx)
+	ctx, stop := context.WithTimeout(lasting, cancelPatience)
 	defer stop()
 	err := r.mesh.Cancel(ctx, id)
 	for deadline := time.Now().Add(submissionLag); wire.KindOf(err) == wire.NotFound && time.Now().Before(deadline); {
 		time.Sleep(submissionLag / 10)
 		err = r.mesh.Cancel(ctx, id)
 	}
-	if err == nil {
+	switch {
+	case err == nil:
 		fmt.Fprintln(r.console.Stderr, "cancelled job", id)
-	} else if ctx.Err() != nil {
+	case ctx.Err() != nil:
 		fmt.Fprintf(r.console.Stderr, "the mesh did not answer, so the job may go on; try: mrnode job cancel %s\n", id)
+		return
+	case wire.KindOf(err) == wire.Failed:
+		fmt.Fprintln(r.console.Stderr, term.SafeLines(err.Error()))
+	}
+	if r.writesToS3() {
+		_, _ = r.mesh.Wait(lasting, id, nil) // until the prefix is settled, or a second Ctrl-C
 	}
 }
 

@@ -185,10 +185,10 @@ func refusesBadS3Paths(u s3User) {
 		u.fails(1, says, append([]string{"run", "sort"}, args...)...)
 	}
 	for says, args := range map[string][]string{
-		"a bucket's name":  {"-i", "s3://*/in"},
-		"needs a prefix":   {"-i", weatherPath, "-o", "s3://test/"},
-		`has "//"`:         {"-i", weatherPath, "-o", u.URL("a/../b")},
-		"other URLs":       {"-i", "gs://bucket/in"},
+		"a bucket's name": {"-i", "s3://*/in"},
+		"needs a prefix":  {"-i", weatherPath, "-o", "s3://test/"},
+		`has "//"`:        {"-i", weatherPath, "-o", u.URL("a/../b")},
+		"other URLs":      {"-i", "gs://bucket/in"},
 		"mesh that stays": {"-i", weatherPath, "-o", u.URL("x"), "--detach", "--nodes", "1"},
 	} {
 		u.fails(2, says, append([]string{"run", "sort"}, args...)...)
