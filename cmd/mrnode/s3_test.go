@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"compress/gzip"
 	"context"
 	"fmt"
 	"io"
@@ -73,14 +72,6 @@ func TestS3OnAMesh(t *testing.T) {
 		}
 		return nil
 	}))
-}
-
-func gzipped(text string) string {
-	var packed strings.Builder
-	w := gzip.NewWriter(&packed)
-	_, _ = w.Write([]byte(text))
-	_ = w.Close()
-	return packed.String()
 }
 
 func numberedLines(count int) string {
