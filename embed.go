@@ -11,7 +11,7 @@ import "embed"
 //go:embed mr internal/engine/*.go internal/engine/*/*.go
 //go:embed internal/blockfile/*.go internal/catalog/*.go internal/disk/*.go internal/driver/*.go
 //go:embed internal/embedded/*.go internal/executor/*.go internal/fault/*.go internal/inputs/*.go
-//go:embed internal/jobcli/*.go internal/jobmain/*.go internal/ledger/*.go internal/machine/*.go
+//go:embed internal/jobcli/*.go internal/jobinput/*.go internal/jobmain/*.go internal/ledger/*.go internal/machine/*.go
 //go:embed internal/outdir/*.go internal/plan/*.go internal/term/*.go internal/tracker/*.go
 //go:embed internal/wire/*.go internal/worker/*.go
 var Source embed.FS

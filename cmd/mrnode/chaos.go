@@ -1,15 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/internal/jobcli"
+	"github.com/mrmesh/mrnode/internal/streaming"
 	"github.com/mrmesh/mrnode/internal/term"
 )
 
@@ -50,6 +53,7 @@ func (f chaosFault) String() string {
 
 func newChaosCommand() *cobra.Command {
 	var f runFlags
+	var scripts streamFlags
 	var seed uint64
 	cmd := &cobra.Command{
 		Use:   "chaos JOB -i PATH [-o DIR]",
@@ -60,13 +64,24 @@ node once, and a short job is repeated until all six have struck.
 
 It exits with 1 unless records and counters are the same every time. A job that
 is random, reads the clock or sums floats may differ without any fault. With -o
-it keeps the output of the last run.`,
+it keeps the output of the last run.
+
+For a streaming job, give the flags of "mrnode stream" in place of JOB.`,
 		Example: `  mrnode chaos wordcount -i notes.txt
-  mrnode chaos ./myjob -i data --nodes 5 --seed 7`,
-		Args: oneJob,
+  mrnode chaos ./myjob -i data --nodes 5 --seed 7
+  mrnode chaos --mapper 'cut -f 2' --reducer 'uniq -c' -i visits.tsv`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if scripts.given() && (len(args) == 0 || slices.Equal(args, []string{streaming.Name})) {
+				return nil
+			}
+			return cmp.Or(oneJob(cmd, args), scripts.refuse())
+		},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if !cmd.Flags().Changed("seed") {
 				seed = rand.Uint64N(1e9)
+			}
+			if scripts.given() {
+				return scripts.run(cmd, &f, func() error { return runChaos(cmd, &f, streaming.Name, seed) })
 			}
 			return runChaos(cmd, &f, args[0], seed)
 		},
@@ -74,6 +89,7 @@ it keeps the output of the last run.`,
 	f.register(cmd)
 	cmd.Flags().IntVar(&f.nodes, "nodes", 3, "how many node processes")
 	cmd.Flags().Uint64Var(&seed, "seed", 0, "repeat the faults of the run that printed this seed (default: a random one)")
+	scripts.register(cmd)
 	cmd.Flag("output").Usage = "the `DIR` to create for the result (default: discard it)"
 	cmd.Flag("json").Usage = "print the faults and the verdict as JSON"
 	return cmd

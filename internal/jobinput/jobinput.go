@@ -52,13 +52,13 @@ func Searches(p plan.Plan, patterns, excludes []string) (searches []Search, err 
 			switch {
 			case input.Side && search.Place == Local && isFile(pattern):
 				search.Excludes = nil // an exclude that is meant for the data must not take a script
-			case search.Place == Local:
+			case !input.Repeats && search.Place == Local:
 				// The earlier patterns come along, so that a file that is spelled two ways is read once.
 				local = append(local, pattern)
 				search.Patterns = slices.Clone(local)
 			}
 			switch last := len(searches) - 1; {
-			case last < first || searches[last].Place != search.Place || input.Side && search.Place == Local:
+			case last < first || input.Repeats || searches[last].Place != search.Place || input.Side && search.Place == Local:
 				searches = append(searches, search)
 			case search.Place == Local:
 				searches[last] = search
@@ -77,7 +77,7 @@ func isFile(path string) bool {
 
 // Gather adds to submit what find returns for each search, in turn.
 func Gather(submit *tracker.Submit, searches []Search, find func(Search) ([]catalog.File, error)) error {
-	for i := range submit.Spec.Plan.AllInputs() {
+	for i, input := range submit.Spec.Plan.AllInputs() {
 		var files []catalog.File
 		seen := map[string]bool{}
 		for ; len(searches) > 0 && searches[0].input == i; searches = searches[1:] {
@@ -86,7 +86,7 @@ func Gather(submit *tracker.Submit, searches []Search, find func(Search) ([]cata
 				return err
 			}
 			for _, file := range found {
-				if !seen[file.Path] {
+				if input.Repeats || !seen[file.Path] {
 					seen[file.Path], files = true, append(files, file)
 				}
 			}

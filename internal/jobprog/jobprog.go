@@ -13,9 +13,11 @@ import (
 	"strings"
 
 	"github.com/mrmesh/mrnode/examples/builtin"
+	"github.com/mrmesh/mrnode/internal/engine"
 	"github.com/mrmesh/mrnode/internal/jobbuild"
 	"github.com/mrmesh/mrnode/internal/machine"
 	"github.com/mrmesh/mrnode/internal/plan"
+	"github.com/mrmesh/mrnode/internal/streaming"
 	"github.com/mrmesh/mrnode/internal/wire"
 	"github.com/mrmesh/mrnode/internal/worker"
 	"github.com/mrmesh/mrnode/mr"
@@ -35,10 +37,20 @@ type Program struct {
 // Builtins lists the built-in jobs for a message.
 func Builtins() string { return strings.Join(slices.Sorted(maps.Keys(builtin.Jobs)), ", ") }
 
+// Builtin returns the job of that name that is part of mrnode, or nil.
+func Builtin(name string) engine.Program {
+	if name == streaming.Name {
+		return streaming.NewProgram()
+	} else if define, is := builtin.Jobs[name]; is {
+		return mr.Compile(name, define)
+	}
+	return nil
+}
+
 // Load finds a job, and builds it for this machine if it needs building.
 func Load(ctx context.Context, name string) (p *Program, err error) {
 	p = &Program{name: name}
-	if _, is := builtin.Jobs[name]; is {
+	if Builtin(name) != nil {
 		p.Builtin = name
 		return p, nil
 	}
@@ -70,8 +82,8 @@ func (p *Program) Launcher(slots int) func() (worker.Worker, error) {
 		switch {
 		case p.Builtin == "":
 			return worker.Command{Executable: p.executable}.Start()
-		case slots == 1:
-			return worker.InProcess{Program: mr.Compile(p.Builtin, builtin.Jobs[p.Builtin])}, nil
+		case slots == 1 && p.Builtin != streaming.Name: // only a worker process can be killed with all its children
+			return worker.InProcess{Program: Builtin(p.Builtin)}, nil
 		}
 		self, err := os.Executable()
 		if err != nil {
@@ -83,6 +95,9 @@ func (p *Program) Launcher(slots int) func() (worker.Worker, error) {
 
 // Describe returns the job's plan. What its plan function prints goes to log.
 func (p *Program) Describe(ctx context.Context, config plan.Config, log io.Writer) (plan.Plan, error) {
+	if p.Builtin != "" {
+		return Builtin(p.Builtin).Describe(config)
+	}
 	w, err := p.Launcher(1)()
 	if err != nil {
 		return plan.Plan{}, err

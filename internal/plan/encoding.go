@@ -11,11 +11,12 @@ type Encoding string
 
 // The encodings. Only Plain files can be split.
 const (
-	Plain Encoding = ""
-	Gzip  Encoding = "gzip"
-	Bzip2 Encoding = "bzip2"
-	Zstd  Encoding = "zstd"
-	UTF16 Encoding = "UTF-16"
+	Plain   Encoding = ""
+	Gzip    Encoding = "gzip"
+	Bzip2   Encoding = "bzip2"
+	Zstd    Encoding = "zstd"
+	Deflate Encoding = "deflate" // with zlib's framing, and known only by its name
+	UTF16   Encoding = "UTF-16"
 )
 
 // HeadSize is how much of a file's start EncodingOfHead needs.
@@ -30,6 +31,8 @@ func EncodingOfName(name string) Encoding {
 		return Bzip2
 	case ".zst", ".zstd":
 		return Zstd
+	case ".deflate":
+		return Deflate
 	}
 	return Plain
 }

@@ -24,6 +24,12 @@ type Input struct {
 	// PerMap, if positive, gives each map that many of the things that the
 	// input's survey counts, from one file.
 	PerMap int64
+	// KeepEmpty gives an empty file one empty split.
+	KeepEmpty bool `cbor:",omitempty"`
+	// Apart gives each split a task of its own.
+	Apart bool `cbor:",omitempty"`
+	// Repeats reads a file once for each pattern that matches it.
+	Repeats bool `cbor:",omitempty"`
 }
 
 // MaxHeader bounds what a split may read of its file's start.

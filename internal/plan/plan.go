@@ -56,6 +56,8 @@ type Stage struct {
 	// Output names the subfolder of a ToOutput stage's parts, and Suffix ends
 	// their names. Either may be empty.
 	Output, Suffix string
+	// Lazy leaves parts that have no bytes out of the output.
+	Lazy bool `cbor:",omitempty"`
 }
 
 // ReadsFiles reports whether the stage's tasks have splits.

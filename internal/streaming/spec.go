@@ -118,6 +118,8 @@ type Input struct {
 	Maps int
 	// Apart gives each split a task, and so a part if the job is MapOnly.
 	Apart bool
+	// Unsplit gives each file to one mapper.
+	Unsplit bool
 	// Combine lets one mapper process read all the files of its task.
 	Combine bool
 	// Repeats reads a file once for each -i that matches it.

@@ -235,6 +235,13 @@ func (v view) planMaps(job *Job, index, slots int) ([]Task, error) {
 		}
 		return countedTasks(splits, counts, perMap), nil
 	}
+	if job.format(index).Apart {
+		tasks := make([]Task, len(splits))
+		for i, split := range splits {
+			tasks[i] = Task{Splits: []Split{split}, Bytes: split.Length}
+		}
+		return tasks, nil
+	}
 	for _, split := range splits {
 		weight += splitWeight(split)
 	}

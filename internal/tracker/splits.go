@@ -17,7 +17,7 @@ func cutSplits(job *Job, stage int, size int64) []Split {
 	files, format := job.filesOf(job.Plan.Stages[stage].Files), job.format(stage)
 	for f := files.From; f < files.To; f++ {
 		file := job.Inputs[f]
-		if file.Whole || format.Whole {
+		if file.Whole || format.Whole || format.KeepEmpty && file.Size == 0 {
 			add(Split{File: f, Length: file.Size})
 			continue
 		}

@@ -29,6 +29,7 @@ type header struct {
 	named     int // how many of its cells are not empty
 	least     int // its width without empty cells at the end
 	bindings  []binding
+	members   []string // for objects, each cell's name as JSON
 }
 
 // binding ties a field to a cell.
@@ -100,6 +101,8 @@ type headerSearch struct {
 	miss      error
 	missPlace Place
 	missScore int
+	// doubt says why the first row cannot be taken for the header of objects.
+	doubt error
 }
 
 // findHeader reads from the start of a file to its header, and perhaps further.
@@ -110,7 +113,7 @@ func (r *Reader) findHeader() (header, error) {
 	if r.options.Separator != 0 {
 		s.tryOnly(string(r.options.Separator))
 	}
-	for left := maxTitleLines; left > 0 && s.found.named < 2 && r.lines.Position() < plan.MaxHeader/2; {
+	for left := maxTitleLines; left > 0 && s.doubt == nil && s.found.named < 2 && r.lines.Position() < plan.MaxHeader/2; {
 		offset, line, ok := r.lines.NextBeyond()
 		if !ok {
 			break
@@ -130,6 +133,9 @@ func (r *Reader) findHeader() (header, error) {
 
 func (s *headerSearch) result() (header, error) {
 	switch {
+	case s.doubt != nil:
+		s.place = s.missPlace
+		return s.found, s.doubt
 	case s.found.named > 0 || s.lines.Err() != nil:
 		return s.found, s.lines.Err()
 	case s.miss != nil:
@@ -173,6 +179,8 @@ func (s *headerSearch) add(line string) {
 		if err := g.add(line); err != nil {
 			g.abandon()
 			s.missed(g, 0, err)
+		} else if !g.open && s.objects {
+			s.considerFirst(g, line)
 		} else if !g.open {
 			s.consider(g, line)
 		}

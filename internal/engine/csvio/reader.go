@@ -17,6 +17,7 @@ import (
 type Format struct {
 	options Options
 	columns []column
+	objects bool
 	stated  header // if the options name the columns
 }
 
@@ -40,6 +41,17 @@ func NewFormat(t reflect.Type, options Options) (*Format, error) {
 	return f, err
 }
 
+// NewObjectFormat returns the format that turns each row into a string with a
+// JSON object of all its cells. The string is valid until the next row.
+func NewObjectFormat(options Options) (_ *Format, err error) {
+	f := &Format{options: options, objects: true}
+	if options.Columns != nil {
+		f.stated, err = nameAll(options.Columns)
+		f.stated.last, f.stated.separator = -1, cmp.Or(options.Separator, ',')
+	}
+	return f, cmp.Or(err, options.check())
+}
+
 // Place is where a row starts.
 type Place struct {
 	Offset int64
@@ -59,6 +71,7 @@ type Reader struct {
 	row    row
 	place  Place
 	digits []byte // a number without its marks
+	object []byte
 	// idle says that an earlier split is sure to fail on a stray quote, so that
 	// what this one would make of its rows could only hide the cause.
 	idle bool
@@ -121,7 +134,7 @@ func (r *Reader) Next(record unsafe.Pointer) (bool, error) {
 			continue
 		}
 		r.place = Place{offset, r.lines.Count()}
-		if r.options.NoQuotes || strings.IndexByte(line, '"') < 0 {
+		if !r.objects && (r.options.NoQuotes || strings.IndexByte(line, '"') < 0) {
 			return true, r.fillFromPlain(record, line)
 		}
 		if err := r.readQuoted(line); err != nil {
@@ -160,6 +173,9 @@ func (r *Reader) fillFromPlain(record unsafe.Pointer, line string) error {
 func (r *Reader) fillFromCells(record unsafe.Pointer) error {
 	if err := r.checkWidth(r.row.count); err != nil {
 		return err
+	}
+	if r.objects {
+		return r.fillObject((*string)(record))
 	}
 	for i := range r.header.bindings {
 		b := &r.header.bindings[i]

@@ -52,8 +52,21 @@ func (c *combiner[K, V]) drain() error {
 	if err != nil {
 		return err
 	}
-	group, step, place := s.newGroup(a, false), a.Step, a.place
+	group, step, place := s.newGroup(a, s.CombineAll != nil), a.Step, a.place
 	a.Step, a.place = s.CombineStep, func() string { return s.describeStored(group.key) }
+	if group.start(cursor); s.CombineAll == nil {
+		c.combineEach(group)
+	} else if c.used > 0 {
+		c.combineAll(group)
+	}
+	a.check(cursor.Err())
+	c.sorted.Reset()
+	a.Step, a.place, c.used = step, place, 0
+	return a.err
+}
+
+func (c *combiner[K, V]) combineEach(group *Group[V]) {
+	s, a := c.shuffle, c.attempt
 	emit := func(key K, value V) {
 		var part uint16
 		if s.partSize > 0 {
@@ -63,13 +76,22 @@ func (c *combiner[K, V]) drain() error {
 			a.check(c.next(s.encode(part, key, value)))
 		}
 	}
-	for group.start(cursor); group.nextKey(); {
+	for group.nextKey() {
 		if err := s.Combine(s.keyOf(group), group, emit); err != nil {
 			a.Stop(s.CombineStep, err)
 		}
 	}
-	a.check(cursor.Err())
-	c.sorted.Reset()
-	a.Step, a.place, c.used = step, place, 0
-	return a.err
+}
+
+func (c *combiner[K, V]) combineAll(group *Group[V]) {
+	s, a := c.shuffle, c.attempt
+	batch := func(_ *Attempt, next Consumer[K, V]) {
+		for group.nextKey() {
+			key := s.keyOf(group)
+			for value, ok := group.Next(); ok; value, ok = group.Next() {
+				next.Emit(key, value)
+			}
+		}
+	}
+	s.CombineAll(batch)(a, Consumer[K, V]{Borrows: true, Emit: s.encoder(a, c.next, new(int64))})
 }

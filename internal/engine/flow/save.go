@@ -26,21 +26,33 @@ type Part struct {
 	records    int64
 }
 
-func (a *Attempt) newPart(encoding plan.Encoding) *Part {
+// Compressor starts a compressed stream.
+type Compressor func(io.Writer) (io.WriteCloser, error)
+
+// CompressorFor returns the compressor of gzip or zstd, and otherwise nil.
+func CompressorFor(encoding plan.Encoding) Compressor {
+	switch encoding {
+	case plan.Gzip:
+		return func(w io.Writer) (io.WriteCloser, error) { return gzip.NewWriterLevel(w, gzipLevel) }
+	case plan.Zstd:
+		return func(w io.Writer) (io.WriteCloser, error) {
+			return zstd.NewWriter(w, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(zstdWindow), zstd.WithZeroFrames(true))
+		}
+	default:
+		return nil
+	}
+}
+
+func (a *Attempt) newPart(compress Compressor) *Part {
 	if cap(a.runner.text) == 0 {
 		a.runner.text = make([]byte, 0, 2*textBatch)
 	}
 	p := &Part{attempt: a, batch: a.runner.text}
-	var err error
-	switch encoding {
-	case plan.Gzip:
-		p.compressor, err = gzip.NewWriterLevel(storedPart{a}, gzipLevel)
-	case plan.Zstd:
-		p.compressor, err = zstd.NewWriter(storedPart{a},
-			zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(zstdWindow), zstd.WithZeroFrames(true))
-	default:
+	if compress != nil {
+		var err error
+		p.compressor, err = compress(storedPart{a})
+		a.check(err)
 	}
-	a.check(err)
 	return p
 }
 
@@ -108,7 +120,7 @@ func (s storedPart) Write(b []byte) (int, error) {
 //go:noinline
 func Save[K, V any](source Source[K, V], pairs Pairs[K, V], encoding plan.Encoding) Stage {
 	return func(a *Attempt) {
-		part := a.newPart(encoding)
+		part := a.newPart(CompressorFor(encoding))
 		source(a, Consumer[K, V]{Borrows: true, Emit: func(key K, value V) {
 			line := pairs.values.AppendText(pairs.keys.AppendText(part.batch, &key), &value)
 			if len(line) == len(part.batch) {
@@ -145,7 +157,7 @@ func (p *Part) Append(add func([]byte) ([]byte, error)) error {
 //go:noinline
 func SaveAs[K, V any](step *Step, source Source[K, V], format Format[K, V], encoding plan.Encoding) Stage {
 	return func(a *Attempt) {
-		part, key, value := a.newPart(encoding), new(K), new(V)
+		part, key, value := a.newPart(CompressorFor(encoding)), new(K), new(V)
 		call := func(write func(*Part) error) {
 			if write == nil || a.Failed() {
 				return

@@ -22,8 +22,14 @@ type Rules[K, V any] struct {
 	Partition     func(key K, value V, parts int) int
 	PartitionStep *Step
 
+	// Shown, if not nil, turns a key into what messages call it.
+	Shown func(K) K
+
 	// Fold combines a key's values on both sides, and Combine on the writer's.
+	// CombineAll does so for a batch of keys at once, and may change them, but
+	// must keep nothing of the batch.
 	// At most one is set, and runs as CombineStep.
+	CombineAll  func(batch Source[K, V]) Source[K, V]
 	Fold        func(a, b V) V
 	Combine     func(K, *Group[V], func(K, V)) error
 	CombineStep *Step
@@ -73,7 +79,7 @@ func (s *Shuffle[K, V]) Write(source Source[K, V]) Stage {
 		if !a.readsFiles {
 			share /= 2 // the source sorts in the rest
 		}
-		combines, combineShare := s.Fold != nil || s.Combine != nil, 0
+		combines, combineShare := s.Fold != nil || s.Combine != nil || s.CombineAll != nil, 0
 		if combines {
 			combineShare = share - min(share/4, partition.BufferSize(layout.Buckets))
 		}
@@ -118,7 +124,13 @@ func (s *Shuffle[K, V]) groupKey(stored []byte) []byte {
 	return stored[:s.partSize+s.keys.KeySize(stored[s.partSize:])]
 }
 
-func (s *Shuffle[K, V]) describeStored(key []byte) string { return s.describeKey(key[s.partSize:]) }
+func (s *Shuffle[K, V]) describeStored(stored []byte) string {
+	var key K
+	if s.keys.DecodeKey(&key, stored[s.partSize:]); s.Shown != nil {
+		key = s.Shown(key)
+	}
+	return s.describe(&key)
+}
 
 func (s *Shuffle[K, V]) feed(a *Attempt, source Source[K, V], add addFunc, combineShare int) {
 	var records int64
@@ -128,7 +140,7 @@ func (s *Shuffle[K, V]) feed(a *Attempt, source Source[K, V], add addFunc, combi
 		defer f.blameFold()
 		source(a, Consumer[K, V]{Borrows: true, Emit: f.emitter(&records)})
 		f.flush()
-	case s.Combine != nil && !a.env.CheckFolds:
+	case (s.Combine != nil || s.CombineAll != nil) && !a.env.CheckFolds:
 		c := s.newCombiner(a, a.take(combineShare), add)
 		defer a.closeSorter(c.sorted)
 		source(a, Consumer[K, V]{Borrows: true, Emit: s.encoder(a, c.add, &records)})

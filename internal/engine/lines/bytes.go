@@ -29,6 +29,20 @@ func (r *Reader) Buffered() string {
 	return memory.String(rest)
 }
 
+// Block is like Buffered, but stops before any line that does not end with a
+// plain LF, and counts the lines. The reader must have no delimiter.
+func (r *Reader) Block() string {
+	end := min(int64(r.cr), r.end-r.base)
+	if r.err != nil || r.searched > 0 || end <= int64(r.pos) {
+		return ""
+	}
+	block := r.chunk[r.pos:end]
+	block = block[:bytes.LastIndexByte(block, '\n')+1]
+	r.pos += len(block)
+	r.count += int64(bytes.Count(block, []byte{'\n'}))
+	return memory.String(block)
+}
+
 // StartBytes turns to the very first byte of a split, for Take and Read. If
 // binary is set, bytes that look like a UTF-16 mark are taken for data.
 func (r *Reader) StartBytes(split plan.Split, open OpenFunc, binary bool) {

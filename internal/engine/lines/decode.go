@@ -8,6 +8,7 @@ import (
 	"io"
 
 	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 	"golang.org/x/text/encoding/unicode"
 
@@ -37,6 +38,11 @@ func (d *decoders) open(encoding plan.Encoding, src io.Reader) (io.Reader, error
 	return &decompressed{content, encoding}, nil
 }
 
+// Decompress returns the content of src, which must not be plain.
+func Decompress(encoding plan.Encoding, src io.Reader) (io.Reader, error) {
+	return new(decoders).open(encoding, src)
+}
+
 func (d *decoders) decompress(encoding plan.Encoding) (_ io.Reader, err error) {
 	// Some decoders take an empty file for empty content.
 	if _, err := d.buffered.Peek(1); err != nil {
@@ -47,6 +53,10 @@ func (d *decoders) decompress(encoding plan.Encoding) (_ io.Reader, err error) {
 		return &d.gzip, d.gzip.Reset(d.buffered)
 	case plan.Bzip2:
 		return bzip2.NewReader(d.buffered), nil
+	case plan.Deflate:
+		members := &zlibMembers{src: d.buffered}
+		members.member, err = zlib.NewReader(d.buffered)
+		return members, err
 	default:
 		if d.zstd == nil {
 			// With one decoder there are no goroutines, and so nothing to close.
@@ -56,6 +66,22 @@ func (d *decoders) decompress(encoding plan.Encoding) (_ io.Reader, err error) {
 		}
 		return d.zstd, d.zstd.Reset(d.buffered)
 	}
+}
+
+// zlibMembers reads on after the first stream, as the other decoders do.
+type zlibMembers struct {
+	src    *bufio.Reader
+	member io.Reader
+}
+
+func (z *zlibMembers) Read(p []byte) (int, error) {
+	n, err := z.member.Read(p)
+	if isEnd(err) {
+		if _, err = z.src.Peek(1); err == nil {
+			z.member, err = zlib.NewReader(z.src)
+		}
+	}
+	return n, err
 }
 
 // decompressed says in its errors what was being decoded.

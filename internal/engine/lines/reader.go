@@ -42,6 +42,7 @@ type Reader struct {
 	lf, cr  int
 	afterCR bool // an LF at pos belongs to the previous record
 	atEOF   bool
+	unended bool // the latest record has no terminator
 
 	end    int64 // records that start here or later are another split's
 	offset int64
@@ -66,7 +67,7 @@ func (r *Reader) Start(split plan.Split, open OpenFunc, limit int64) {
 	r.source, r.end = &r.file, end
 	r.chunk, r.base = r.chunk[len(r.chunk):], start
 	r.pos, r.searched, r.lf, r.cr = 0, 0, 0, 0
-	r.afterCR, r.atEOF = false, false
+	r.afterCR, r.atEOF, r.unended = false, false, false
 	r.offset, r.count, r.err = split.Offset, 0, nil
 
 	if split.Offset == 0 {
@@ -105,7 +106,7 @@ func (r *Reader) next() (offset int64, text string, ok bool) {
 	r.offset = r.base + int64(r.pos)
 	r.count++
 	text, terminated := r.readRecord()
-	if r.offset == 0 {
+	if r.unended = !terminated; r.offset == 0 {
 		text = strings.TrimPrefix(text, utf8BOM)
 	}
 	if len(text) > plan.MaxRecord {
@@ -283,6 +284,9 @@ func (r *Reader) Err() error { return r.err }
 // Offset returns where the latest record starts, or where reading failed,
 // counted after decoding.
 func (r *Reader) Offset() int64 { return r.offset }
+
+// Terminated reports whether the latest record had a terminator.
+func (r *Reader) Terminated() bool { return !r.unended }
 
 // Count returns how many records of the split have been reached.
 func (r *Reader) Count() int64 { return r.count }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/mrmesh/mrnode/internal/disk"
 	"github.com/mrmesh/mrnode/internal/engine"
 	"github.com/mrmesh/mrnode/internal/fault"
 	"github.com/mrmesh/mrnode/internal/plan"
@@ -25,6 +26,7 @@ const (
 // value is ready for Create, and keeps its buffers from one file to the next.
 type Writer struct {
 	file     *os.File
+	room     disk.Guard
 	written  int64
 	pending  []byte // what follows the written bytes; it ends with the open segment
 	open     Segment
@@ -118,6 +120,9 @@ func (w *Writer) summarize(s Segment, records []byte) {
 
 func (w *Writer) flush() error {
 	err := fault.Point("shuffle.write")
+	if err == nil {
+		err = w.room.Admit(w.file, len(w.pending))
+	}
 	if err == nil {
 		_, err = w.file.Write(w.pending)
 	}
