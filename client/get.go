@@ -57,13 +57,14 @@ func (c *Client) GetWith(ctx context.Context, pattern, local string, options Get
 
 // Sources lists what a path or a glob names, with all below it, to be copied
 // elsewhere. A Path is relative to the path; for a glob, it starts with its
-// match's name. Files may be opened side by side.
-func (c *Client) Sources(ctx context.Context, pattern string) ([]Source, error) {
+// match's name. Files may be opened side by side. Progress may be nil.
+func (c *Client) Sources(ctx context.Context, pattern string, progress Progress) ([]Source, error) {
 	found, err := c.locateTrees(ctx, pattern)
 	if err != nil {
 		return nil, err
 	}
 	var sources []Source
+	read := &meter{report: progress, total: found.size}
 	for _, tree := range found.trees {
 		for _, entry := range tree {
 			source := Source{Path: relativeTo(tree[0].Path, entry.Path), Folder: entry.Folder, Size: entry.Size, Origin: entry.Path}
@@ -71,7 +72,9 @@ func (c *Client) Sources(ctx context.Context, pattern string) ([]Source, error) 
 				source.Path = path.Join(path.Base(tree[0].Path), source.Path)
 			}
 			if !entry.Folder {
-				source.Open = func(ctx context.Context) (io.ReadCloser, error) { return c.open(ctx, found.locate(entry.File)), nil }
+				source.Open = func(ctx context.Context) (io.ReadCloser, error) {
+					return c.open(ctx, found.locate(entry.File), read), nil
+				}
 			}
 			sources = append(sources, source)
 		}
@@ -80,9 +83,9 @@ func (c *Client) Sources(ctx context.Context, pattern string) ([]Source, error) 
 }
 
 // open streams files until they end or the reader is closed.
-func (c *Client) open(ctx context.Context, source located) io.ReadCloser {
+func (c *Client) open(ctx context.Context, source located, progress *meter) io.ReadCloser {
 	out, in := io.Pipe()
-	go func() { in.CloseWithError(c.stream(ctx, source, in)) }()
+	go func() { in.CloseWithError(c.stream(ctx, source, io.MultiWriter(in, counter(progress.add)))) }()
 	return out
 }
 

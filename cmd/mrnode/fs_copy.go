@@ -5,11 +5,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/s3store"
 	"github.com/mrmesh/mrnode/internal/term"
 )
 
@@ -18,7 +20,7 @@ func newPutCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "put LOCAL... PATH",
 		Short: "Store local files, folders or stdin",
-		Long: `Store local files or folders, or stdin if LOCAL is -.
+		Long: `Store local files or folders, or stdin if LOCAL is -, or what an s3:// URL names.
 
 A file is put as PATH, or inside it if PATH ends with / or there are several. A
 folder's contents land directly in PATH. Missing parents are made.
@@ -39,6 +41,8 @@ same command goes on from where it was.`,
 				return usageErrorf("--block-size must be from 1 B to %v", term.Size(catalog.MaxBlockSize))
 			case len(locals) > 1 && slices.Contains(locals, "-"):
 				return usageErrorf("stdin (-) cannot be put together with other files")
+			case len(locals) > 1 && slices.ContainsFunc(locals, s3store.IsURL) && slices.ContainsFunc(locals, func(l string) bool { return !s3store.IsURL(l) }):
+				return usageErrorf("objects in S3 cannot be put together with local files")
 			}
 			return withFiles(cmd, []string{dest}, func(mesh *client.Client) error {
 				bar := term.NewTransfer(cmd.ErrOrStderr(), "put")
@@ -62,7 +66,18 @@ func putLocals(ctx context.Context, mesh *client.Client, stdin io.Reader, locals
 	if locals[0] == "-" {
 		return mesh.PutReader(ctx, stdin, dest, options)
 	}
-	return mesh.Put(ctx, locals, dest, options)
+	if !s3store.IsURL(locals[0]) {
+		return mesh.Put(ctx, locals, dest, options)
+	}
+	var sources []client.Source
+	for _, url := range locals {
+		found, err := s3Sources(ctx, url, len(locals) > 1 || strings.HasSuffix(dest, "/"))
+		if err != nil {
+			return client.PutResult{}, err
+		}
+		sources = append(sources, found...)
+	}
+	return mesh.PutSources(ctx, sources, dest, options)
 }
 
 func printPutResult(w io.Writer, result client.PutResult, dest string) {
@@ -85,7 +100,8 @@ func newGetCommand() *cobra.Command {
 		Use:   "get PATH LOCAL",
 		Short: "Download a file or a folder",
 		Long: `Download a file or a folder as LOCAL, or into LOCAL if that is a folder or PATH
-is a glob. It appears whole or not at all. Nothing is overwritten without --force.`,
+is a glob. It appears whole or not at all. Nothing is overwritten without --force.
+LOCAL may also be - for stdout, or an s3:// URL.`,
 		Example: `  mrnode fs get /results/counts counts
   mrnode fs get '/logs/*.gz' .`,
 		Args: cobra.ExactArgs(2),
@@ -97,7 +113,14 @@ is a glob. It appears whole or not at all. Nothing is overwritten without --forc
 				bar := term.NewTransfer(cmd.ErrOrStderr(), "get")
 				defer bar.Close()
 				options.Progress = bar.Set
-				return mesh.GetWith(cmd.Context(), args[0], args[1], options)
+				if !s3store.IsURL(args[1]) {
+					return mesh.GetWith(cmd.Context(), args[0], args[1], options)
+				}
+				sources, err := mesh.Sources(cmd.Context(), args[0], bar.Set)
+				if err != nil {
+					return err
+				}
+				return saveToS3(cmd.Context(), sources, args[1], options.Force)
 			})
 		},
 	}
@@ -118,4 +141,3 @@ except those whose names start with _ or a dot, so a job's output prints its par
 		},
 	}
 }
-

@@ -15,7 +15,7 @@ type Catalog struct {
 	// Unfinished holds what puts have stored so far, by Keep.Key.
 	Unfinished map[string]unfinished
 
-	Blocks map[BlockID]Block
+	Blocks blockMap
 	// Holds keeps unnamed files alive.
 	Holds map[string][]File
 	// Reserved gives the owner of each reserved output folder.
@@ -35,7 +35,7 @@ type Catalog struct {
 func New() *Catalog {
 	return &Catalog{
 		Unfinished: map[string]unfinished{},
-		Blocks:     map[BlockID]Block{},
+		Blocks:     blockMap{},
 		Holds:      map[string][]File{},
 		Reserved:   map[string]string{},
 		Leases:     map[Lease]*lease{},

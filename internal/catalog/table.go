@@ -35,23 +35,42 @@ func cutRow(data []byte) (key, value, rest []byte) {
 	return key, value, rest
 }
 
+// position is where a row starts.
+type position struct{ page, start int }
+
 // seek finds the row with key as t[page][start:end]. If there is none, that
 // range is empty and lies where the row belongs. The table must have a page.
 func (t table) seek(key []byte) (page, start, end int) {
-	page = sort.Search(len(t)-1, func(i int) bool {
-		first, _ := cutField(t[i+1])
-		return bytes.Compare(first, key) > 0
-	})
-	for data := t[page]; start < len(data); start = end {
+	page = sort.Search(len(t)-1, func(i int) bool { return t.follows(position{page: i + 1}, key) })
+	return t.scan(position{page: page}, key)
+}
+
+// seekNear is seek, and quicker if key comes soon after the row at hint.
+func (t table) seekNear(hint position, key []byte) (page, start, end int) {
+	if next := (position{page: hint.page + 1}); t.follows(hint, key) || next.page < len(t) && !t.follows(next, key) {
+		return t.seek(key)
+	}
+	return t.scan(hint, key)
+}
+
+// follows reports whether the row at a position comes after key.
+func (t table) follows(at position, key []byte) bool {
+	found, _ := cutField(t[at.page][at.start:])
+	return bytes.Compare(found, key) > 0
+}
+
+func (t table) scan(from position, key []byte) (page, start, end int) {
+	data := t[from.page]
+	for start = from.start; start < len(data); start = end {
 		found, _, rest := cutRow(data[start:])
 		end = len(data) - len(rest)
 		if order := bytes.Compare(found, key); order == 0 {
-			return page, start, end
+			return from.page, start, end
 		} else if order > 0 {
 			break
 		}
 	}
-	return page, start, start
+	return from.page, start, start
 }
 
 func (t table) get(key []byte) (value []byte, ok bool) {
@@ -82,15 +101,22 @@ func (t table) from(key []byte) iter.Seq2[[]byte, []byte] {
 	}
 }
 
-func (t *table) set(key, value []byte) {
+func (t *table) set(key, value []byte) { t.setNear(position{}, key, value) }
+
+// setNear is set for many keys, mostly in order. It takes the zero position at
+// first, and then the hint that it gave, as long as nothing else changes the table.
+func (t *table) setNear(hint position, key, value []byte) position {
 	row := appendField(appendField(make([]byte, 0, 256), key), value)
 	if len(*t) == 0 {
 		*t = table{slices.Clone(row)}
-		return
+		return position{}
 	}
-	page, start, end := t.seek(key)
-	(*t)[page] = slices.Replace((*t)[page], start, end, row...)
-	t.split(page)
+	page, start, end := t.seekNear(hint, key)
+	if (*t)[page] = slices.Replace((*t)[page], start, end, row...); len((*t)[page]) > pageSize {
+		t.split(page)
+		return position{}
+	}
+	return position{page, start}
 }
 
 // split halves a page that is too large. The halves are copied, so that a

@@ -13,6 +13,7 @@ func TestTableAgreesWithAMap(t *testing.T) {
 	for seed := range uint64(5) {
 		rng := rand.New(rand.NewPCG(seed, 0))
 		var rows table
+		var hint position
 		want, mostPages := map[string][]byte{}, 0
 		for step := range 6000 {
 			key := fmt.Sprint(rng.IntN(500))
@@ -20,9 +21,10 @@ func TestTableAgreesWithAMap(t *testing.T) {
 			if rng.IntN(3000) < step {
 				rows.delete([]byte(key))
 				delete(want, key)
+				hint = position{}
 			} else {
 				want[key] = bytes.Repeat([]byte{byte(step)}, []int{0, 50, 300, 300, 300, 2 * pageSize}[rng.IntN(6)])
-				rows.set([]byte(key), want[key])
+				hint = rows.setNear(hint, []byte(key), want[key])
 			}
 			probe := fmt.Sprint(rng.IntN(500))
 			got, found := rows.get([]byte(probe))

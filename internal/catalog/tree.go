@@ -193,12 +193,13 @@ func (c *Catalog) makeFolder(dir string, now int64) (id folderID) {
 func (c *Catalog) name(files []File, now int64) {
 	var lastDir string
 	var parent folderID
+	var hint position
 	for _, file := range files {
 		dir, name := path.Split(file.Path)
 		if dir != lastDir {
-			lastDir, parent = dir, c.makeFolder(dir, now)
+			lastDir, parent, hint = dir, c.makeFolder(dir, now), position{}
 		}
-		c.Names.set(keyOf(parent, name), fileItem(file, now))
+		hint = c.Names.setNear(hint, keyOf(parent, name), fileItem(file, now))
 	}
 }
 
