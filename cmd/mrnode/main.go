@@ -11,22 +11,21 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/examples/builtin"
 	"github.com/mrmesh/mrnode/internal/jobcli"
+	"github.com/mrmesh/mrnode/internal/jobprog"
 	"github.com/mrmesh/mrnode/internal/worker"
-	"github.com/mrmesh/mrnode/mr"
 	"github.com/mrmesh/mrnode/node"
 	"github.com/mrmesh/mrnode/transfer"
 )
 
 func main() {
 	if name, invoked := worker.Invoked(); invoked {
-		define, known := builtin.Jobs[name]
-		if !known {
+		program := jobprog.Builtin(name)
+		if program == nil {
 			fmt.Fprintf(os.Stderr, "this node's mrnode has no built-in job %q\n", name)
 			os.Exit(jobcli.ExitFailed)
 		}
-		mr.Main(name, define)
+		worker.Serve(program)
 	}
 	ctx := jobcli.Interruptible()
 	root, accepted := newRootCommand()
@@ -54,7 +53,7 @@ func newRootCommand() (*cobra.Command, *bool) {
 		SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { *accepted = true },
 	}
-	for _, cmd := range []*cobra.Command{newRunCommand(), newJobCommand(), newFSCommand(), newStatusCommand(), newUICommand()} {
+	for _, cmd := range []*cobra.Command{newRunCommand(), newStreamCommand(), newJobCommand(), newFSCommand(), newStatusCommand(), newUICommand()} {
 		addMeshFlags(cmd)
 		root.AddCommand(cmd)
 	}

@@ -75,16 +75,12 @@ func replay(ctx context.Context, task *client.FailedTask, name, dir string, log 
 			return err
 		}
 	}
+	if builtin := jobprog.Builtin(name); builtin != nil {
+		return worker.Replay(ctx, builtin, dir, log)
+	}
 	program, err := jobprog.Load(ctx, name)
 	if err != nil {
 		return err
-	}
-	if program.Builtin != "" {
-		w, err := program.Launcher(1)()
-		if err != nil {
-			return err
-		}
-		return worker.Replay(ctx, w.(worker.InProcess).Program, dir, log)
 	}
 	paths, err := program.ForPlatforms(ctx, []string{machine.Platform})
 	if err != nil {
