@@ -43,7 +43,7 @@ func (b *bench) prepare(ctx context.Context) error {
 		return err
 	}
 	for _, e := range b.engines {
-		if e.rival == "" || !slices.ContainsFunc(b.workloads, func(w workload) bool { return w.runsOn(e) }) {
+		if e.rival == "" || e.rival == pipelineRival || !slices.ContainsFunc(b.workloads, func(w workload) bool { return w.runsOn(e) }) {
 			continue
 		}
 		if err := execute(b.command(ctx, "bench/rivals/install.sh", e.rival)); err != nil {

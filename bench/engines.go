@@ -30,12 +30,13 @@ type engine struct {
 }
 
 var engines = []engine{
-	{name: "embedded", title: "mrnode, embedded", versus: []string{"duckdb", "spark"}, measure: embedded},
+	{name: "embedded", title: "mrnode, embedded", versus: []string{"duckdb", "spark", "pipeline"}, measure: embedded},
 	{name: "mesh", title: "mrnode, three nodes", versus: []string{"spark-3"}, measure: onMesh(1)},
 	{name: "mesh-replicated", title: "mrnode, three nodes, three output copies", versus: []string{"spark-3"}, measure: onMesh(3)},
 	{name: "duckdb", title: "DuckDB", rival: "duckdb", measure: duckDB},
 	{name: "spark", title: "warm Spark, local", rival: "spark", measure: onSpark(0)},
 	{name: "spark-3", title: "warm Spark, three executors", rival: "spark", measure: onSpark(clusterSize)},
+	{name: "pipeline", title: "the same commands around sort", rival: pipelineRival, measure: inPipeline},
 }
 
 func (e engine) String() string { return e.name }

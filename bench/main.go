@@ -3,6 +3,7 @@
 //
 //	go run ./bench -size 100 -workloads wordcount,sort -engines embedded,duckdb
 //	go run ./bench -size 10,1000 -workloads formats -engines embedded,duckdb
+//	go run ./bench -workloads streaming -engines embedded,pipeline
 //
 // It installs the rivals and makes the inputs on first use. The rivals need
 // Linux and micromamba; Spark also needs JDK 17 and 16 GiB of free memory.
@@ -52,8 +53,8 @@ func parseFlags() (opts options, err error) {
 	flag.Uint64Var(&opts.seed, "seed", 1, "seed of the inputs")
 	flag.IntVar(&opts.runs, "runs", 3, "timed runs, after a warm-up; the ten-line job gets ten times as many of both")
 	flag.StringVar(&opts.dataDir, "data", filepath.Join(cache, "mrnode-bench"), "`folder` for inputs, which are kept, and scratch files")
-	workloadList := flag.String("workloads", "core", "comma-separated `list` out of the groups core, formats, examples, model and all, and "+names(workloads))
-	engineList := flag.String("engines", "embedded,mesh,duckdb,spark,spark-3", "comma-separated `list` out of "+names(engines))
+	workloadList := flag.String("workloads", "core", "comma-separated `list` out of the groups core, formats, examples, model, streaming and all, and "+names(workloads))
+	engineList := flag.String("engines", "embedded,mesh,duckdb,spark,spark-3,pipeline", "comma-separated `list` out of "+names(engines))
 	flag.Parse()
 	if flag.NArg() > 0 || opts.runs < 1 {
 		return opts, errors.New("it takes only flags, and -runs must be at least 1")

@@ -21,6 +21,8 @@ type workload struct {
 	// builtin names a job of mrnode. If it is empty, the job is the one in
 	// bench/jobs or examples that has the name of program, or else of the workload.
 	builtin, program string
+	// scripts, if not nil, make it a streaming job instead.
+	scripts *scripts
 	// param is a NAME=VALUE for the job, if it takes one.
 	param string
 	// rivals are those that rivals/run.sh can run it on.
@@ -94,11 +96,12 @@ func modelRuns(prefix string, runs ...string) (list []workload) {
 	return list
 }
 
-var workloads = slices.Concat(coreWorkloads, formatWorkloads, exampleWorkloads, modelWorkloads)
+var workloads = slices.Concat(coreWorkloads, formatWorkloads, exampleWorkloads, modelWorkloads, streamingWorkloads)
 
 // groups are further names that -workloads takes.
 var groups = map[string][]workload{
-	"core": coreWorkloads, "formats": formatWorkloads, "examples": exampleWorkloads, "model": modelWorkloads, "all": workloads,
+	"core": coreWorkloads, "formats": formatWorkloads, "examples": exampleWorkloads, "model": modelWorkloads,
+	"streaming": streamingWorkloads, "all": workloads,
 }
 
 func (w workload) runsOn(e engine) bool { return e.rival == "" || slices.Contains(w.rivals, e.rival) }
@@ -127,6 +130,9 @@ func (w workload) inputs() []workload {
 // run returns the arguments of mrnode that run w, given where each input is.
 func (b *bench) run(w workload, locate func(workload) string, more ...string) []string {
 	args := []string{"run", cmp.Or(w.builtin, b.program(cmp.Or(w.program, w.name)))}
+	if w.scripts != nil {
+		args = w.scripts.args()
+	}
 	if w.param != "" {
 		args = append(args, "-p", w.param)
 	}
