@@ -32,6 +32,13 @@ func (f *runFlags) register(cmd *cobra.Command) {
 	cmd.Flags().IntVar(&f.replicas, "replicas", catalog.DefaultReplicas, "copies of the output, and of uploaded input, on a mesh")
 }
 
+// registerRunning adds the flags of a command that calls run.
+func (f *runFlags) registerRunning(cmd *cobra.Command) {
+	cmd.Flags().IntVar(&f.nodes, "nodes", 0, "run on a throwaway mesh of this many node processes")
+	cmd.Flags().BoolVar(&f.detach, "detach", false, "print the job's ID and leave it running (needs a mesh: or s3:// output)")
+	cmd.Flags().StringVar(&f.profile, "profile", "", "save one CPU profile of all tasks as `FILE`, for go tool pprof")
+}
+
 func oneJob(_ *cobra.Command, args []string) error {
 	switch {
 	case len(args) == 0:
@@ -66,9 +73,7 @@ Ctrl-C cancels the job. On a mesh, a client that is killed leaves it running.`,
 		},
 	}
 	f.register(cmd)
-	cmd.Flags().IntVar(&f.nodes, "nodes", 0, "run on a throwaway mesh of this many node processes")
-	cmd.Flags().BoolVar(&f.detach, "detach", false, "print the job's ID and leave it running (needs a mesh: or s3:// output)")
-	cmd.Flags().StringVar(&f.profile, "profile", "", "save one CPU profile of all tasks as `FILE`, for go tool pprof")
+	f.registerRunning(cmd)
 	return cmd
 }
 

@@ -18,13 +18,17 @@ import (
 // inputs.Find, with "/" between folders.
 func (s *Store) Find(ctx context.Context, patterns, excludes []string) ([]Object, error) {
 	t := &tree{objects: map[string]Object{}, folders: map[string][]string{}}
+	candidates := make([][]Object, len(patterns))
+	err := Each(ctx, len(patterns), func(ctx context.Context, i int) (err error) {
+		candidates[i], err = s.candidates(ctx, patterns[i])
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
 	spelled := make([]string, len(patterns))
 	for i, pattern := range patterns {
-		objects, err := s.candidates(ctx, pattern)
-		if err != nil {
-			return nil, err
-		}
-		for _, object := range objects {
+		for _, object := range candidates[i] {
 			t.add(object)
 		}
 		spelled[i] = fillGaps(pattern)
@@ -59,31 +63,25 @@ func (s *Store) Under(ctx context.Context, url string) ([]Object, error) {
 	if err := checkURL(url); err != nil {
 		return nil, err
 	}
+	var itself *minio.ObjectInfo
 	var refusal error
 	if _, key := splitURL(url); key != "" && !strings.HasSuffix(key, "/") {
-		var info *minio.ObjectInfo
-		// An empty object may only stand for a folder, and one who may read only
-		// what is inside a folder is refused its name.
-		if info, refusal = s.stat(ctx, url); wire.KindOf(refusal) == wire.Unavailable {
+		// Whoever may read only what is inside a folder is refused its name.
+		if itself, refusal = s.stat(ctx, url); wire.KindOf(refusal) == wire.Unavailable {
 			return nil, refusal
-		} else if refusal == nil && info != nil {
-			object := []Object{{URL: url, Size: info.Size, ETag: info.ETag}}
-			if info.Size > 0 {
-				return object, nil
-			}
-			if inside, err := s.list(ctx, url+"/"); err != nil || len(inside) > 0 {
-				return inside, err
-			} else if strings.Contains(info.ContentType, "directory") {
-				return nil, nil
-			}
-			return object, nil
 		}
 	}
-	inside, err := s.list(ctx, strings.TrimSuffix(url, "/")+"/")
-	if err == nil && len(inside) == 0 {
-		err = refusal
+	// An empty object may only stand for a folder.
+	if itself == nil || itself.Size == 0 {
+		inside, err := s.list(ctx, strings.TrimSuffix(url, "/")+"/")
+		if err != nil || len(inside) > 0 {
+			return inside, err
+		}
 	}
-	return inside, err
+	if itself == nil || itself.Size == 0 && strings.Contains(itself.ContentType, "directory") {
+		return nil, refusal
+	}
+	return []Object{{URL: url, Size: itself.Size, ETag: itself.ETag}}, nil
 }
 
 // gap stands for the nameless folder between two slashes of a key, which a path cannot have.

@@ -85,7 +85,7 @@ func (o *Output) Check(ctx context.Context) error {
 	if len(found.sizes) > 0 && !found.marked && !found.claimed && o.Overwrite {
 		return wire.Errorf(wire.Exists, "%s already exists and is not a job's output (it has no %s), so --overwrite leaves it alone", o.URL, catalog.SuccessMarker)
 	}
-	if itself, err := o.Store.stat(ctx, o.URL); err == nil && itself != nil && itself.Size > 0 {
+	if itself, _ := o.Store.stat(ctx, o.URL); itself != nil && itself.Size > 0 {
 		return wire.Errorf(wire.Exists, "%s already exists, and is an object rather than a folder", o.URL)
 	}
 	return cmp.Or(o.checkReplaceable(found.marked, slices.Sorted(maps.Keys(found.sizes))), o.checkAbove(ctx))

@@ -23,25 +23,31 @@ type Confirm func(context.Context) error
 // from any point at which it stopped. It replaces nothing until it knows that
 // all parts can be completed.
 func (o *Output) Publish(ctx context.Context, parts []*Upload, confirm Confirm) error {
-	done, err := o.Store.wrote(ctx, o.url(catalog.SuccessMarker), o.Job)
-	if err != nil {
+	done, err := o.marked(ctx)
+	if err == nil && !done {
+		if err = o.placeParts(ctx, parts, confirm); err == nil {
+			err = o.mark(ctx, parts, confirm)
+		}
+		if err != nil {
+			// An earlier leader's last request may have arrived only now.
+			done, _ = o.marked(ctx)
+		}
+	}
+	if err != nil && !done {
 		return err
 	}
-	if !done {
-		if err := o.placeParts(ctx, parts, confirm); err != nil {
-			return err
-		}
-		if err := o.mark(ctx, parts, confirm); err != nil {
-			return err
-		}
-	}
-	if err := fault.Point("s3.after-success"); err != nil {
+	if err := cmp.Or(fault.Point("s3.after-success"), confirm(ctx)); err != nil {
 		return err
 	}
 	if err := o.release(ctx); wire.KindOf(err) == wire.Unavailable {
 		return err
 	}
 	return nil // the output is whole, and a claim that may not be deleted expires
+}
+
+// marked reports whether the prefix has this job's _SUCCESS.
+func (o *Output) marked(ctx context.Context) (bool, error) {
+	return o.Store.wrote(ctx, o.url(catalog.SuccessMarker), o.Job)
 }
 
 func (o *Output) placeParts(ctx context.Context, parts []*Upload, confirm Confirm) error {
@@ -210,13 +216,16 @@ func (o *Output) withdraw(ctx context.Context, parts []*Upload, confirm Confirm)
 		return found, err
 	}
 	_, others, err := o.sortOut(ctx, parts, found)
-	if err != nil || len(others) == len(found.sizes) {
+	if err != nil {
+		return found, err
+	}
+	if marked, err := o.marked(ctx); err != nil || !marked && len(others) == len(found.sizes) {
 		return found, err
 	}
 	if err := confirm(ctx); err != nil {
 		return found, err
 	}
-	// With a part of this job's there, no marker can be an earlier output's.
+	// An earlier output's marker went before the first part came.
 	if err := o.Store.Remove(ctx, o.url(catalog.SuccessMarker)); err != nil {
 		return found, err
 	}

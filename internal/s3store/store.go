@@ -84,10 +84,12 @@ func (s *Store) list(ctx context.Context, prefix string) (objects []Object, err 
 func (s *Store) stat(ctx context.Context, url string) (*minio.ObjectInfo, error) {
 	bucket, key := splitURL(url)
 	info, err := s.core.StatObject(ctx, bucket, key, minio.StatObjectOptions{})
-	if hasCode(err, minio.NoSuchKey) {
+	if err == nil {
+		return &info, nil
+	} else if hasCode(err, minio.NoSuchKey) {
 		return nil, nil
 	}
-	return &info, s.explain("look at", url, err)
+	return nil, s.explain("look at", url, err)
 }
 
 // Remove deletes an object, if there is one.

@@ -116,7 +116,7 @@ func errExists(url string) error {
 // wrote reports whether there is an object at url, and it is this writer's.
 func (s *Store) wrote(ctx context.Context, url, writer string) (bool, error) {
 	info, err := s.stat(ctx, url)
-	return err == nil && info != nil && info.UserMetadata[writerKey] == writer, err
+	return info != nil && info.UserMetadata[writerKey] == writer, err
 }
 
 func (s *Store) abort(ctx context.Context, url, id string) error {

@@ -67,8 +67,14 @@ func (c *Closing) describe() string {
 	return "its unfinished output is being cleared from S3"
 }
 
-// Uploads returns the winners' parts of a job that has an S3Output and has yet to end.
+// Uploads returns the parts that a closing job is to publish, or all that it is to clear.
 func (j *Job) Uploads() (uploads []Upload) {
+	if j.Closing.State == Succeeded {
+		for _, winner := range j.parts() {
+			uploads = append(uploads, *winner.Part.Upload)
+		}
+		return uploads
+	}
 	for _, stage := range j.Stages {
 		for t := range stage.Tasks {
 			if winner := stage.Tasks[t].Winner; winner != nil && winner.Part != nil {
