@@ -30,7 +30,7 @@ export function count(n, noun) {
 /** @param {number} bytes */
 export function size(bytes) {
 	const units = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
-	const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
+	const power = Math.min(Math.floor(Math.log2(Math.max(bytes * 1.0005, 1)) / 10), units.length - 1);
 	const scaled = bytes / 1024 ** power;
 	return `${scaled.toFixed(power > 0 && scaled < 10 ? 1 : 0)} ${units[power]}`;
 }

@@ -84,6 +84,7 @@
  * @property {"queued" | "running" | "succeeded" | "failed" | "cancelled"} state
  * @property {string} error
  * @property {string} [waiting]
+ * @property {boolean} [replayable]
  * @property {string} [output]
  * @property {string} submitted
  * @property {string} [ended]

@@ -2,7 +2,7 @@
 
 import { act } from "../api.js";
 import { h } from "../dom.js";
-import { duration, moment, number, taskName } from "../format.js";
+import { duration, moment, number, size, taskName } from "../format.js";
 import { fileLink, runLink } from "../links.js";
 import { jobTime, live } from "../live.js";
 import { attemptColumns } from "../parts/attempts.js";
@@ -19,7 +19,11 @@ import { JobWatch } from "../watch.js";
 
 /** @type {import("../parts/table.js").Column<[string, number]>[]} */
 const counterColumns = [
-	{ name: "Counter", cell: ([name]) => name, style: "wide prose" },
+	{
+		name: "Counter",
+		cell: ([name, value]) => [name, name.endsWith("_bytes") && value >= 1024 && h("span.quiet", {}, ` · ${size(value)}`)],
+		style: "wide prose",
+	},
 	{ name: "Value", cell: ([, value]) => number(value), style: "number" },
 ];
 
@@ -106,7 +110,15 @@ function cancelButton({ id }) {
  */
 function failure(job, runs) {
 	const last = runs.filter((run) => run.state === "failed").sort((a, b) => b.to - a.to)[0];
-	return panel("Error", last && h("a", { href: runLink(last) }, `Log of ${taskName(last)} on ${last.node}`), verbatim(job.error, "error"));
+	const replay =
+		job.replayable &&
+		h("footer", {}, h("span", {}, "To run the failed task on your machine: ", h("code", {}, `mrnode job replay ${job.id}`)));
+	return panel(
+		"Error",
+		last && h("a", { href: runLink(last) }, `Log of ${taskName(last)} on ${last.node}`),
+		verbatim(job.error, "error"),
+		replay,
+	);
 }
 
 /**
@@ -125,7 +137,7 @@ function summary(job, runs) {
 		figures([
 			{ label: "Submitted", value: moment(job.submitted) },
 			{ label: job.ended ? "Took" : "So far", value: duration(jobTime(job)) },
-			{ label: "Attempts", value: [number(runs.length), setbacks.length > 0 && h("small", {}, setbacks.join(", "))] },
+			{ label: "Attempts", value: [number(runs.length), setbacks.length > 0 && h("small", {}, `of which ${setbacks.join(", ")}`)] },
 			output !== "" && { label: "Output", value: browsable ? h("a", { href: fileLink(output) }, output) : output },
 		]),
 	];

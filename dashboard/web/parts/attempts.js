@@ -8,7 +8,11 @@ import { stateBadge, swatch } from "./basics.js";
 
 /** @type {import("./table.js").Column<import("../types.js").Run>[]} */
 export const attemptColumns = [
-	{ name: "Task", cell: (run) => [swatch(run.stage), h("a", { href: runLink(run) }, taskName(run))], order: (run) => run.stage * 2 ** 32 + run.task },
+	{
+		name: "Task",
+		cell: (run) => [swatch(run.stage), h("a", { href: runLink(run) }, taskName(run))],
+		order: (run) => run.stage * 2 ** 32 + run.task,
+	},
 	{ name: "State", cell: (run) => stateBadge(run.state), order: (run) => run.state, style: "state" },
 	{ name: "Node", cell: (run) => [run.node, run.local && h("span.quiet", {}, " · local")], order: (run) => run.node },
 	{ name: "Started", cell: (run) => moment(run.from), order: (run) => run.from, style: "number minor" },

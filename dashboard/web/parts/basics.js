@@ -16,7 +16,8 @@ const tones = {
 	frozen: "warn",
 };
 
-const stageColours = 6;
+/** Later stages use the colours again. */
+export const stageColours = 6;
 
 /**
  * The name of the CSS variable that has a stage's colour.

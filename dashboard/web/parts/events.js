@@ -16,12 +16,12 @@ const tones = { node_up: "good", node_lost: "bad", new_leader: "busy", tasks_mov
 const columns = [
 	{ name: "Time", cell: (event) => moment(event.time), style: "quiet" },
 	{ name: "Event", cell: (event) => badge(tones[event.kind] ?? "idle", event.kind.replaceAll("_", " ")), style: "minor" },
-	{ name: "What happened", cell: (event) => [event.text, jobOf(event)], style: "wide prose" },
+	{ name: "What happened", cell: (event) => [jobOf(event), event.text], style: "wide prose" },
 ];
 
 /** @param {MeshEvent} event */
 function jobOf({ job }) {
-	return job && !location.hash.startsWith(jobLink(job)) && [" · ", h("a", { href: jobLink(job) }, live.jobs.get(job)?.name ?? job)];
+	return job && !location.hash.startsWith(jobLink(job)) && [h("a", { href: jobLink(job) }, live.jobs.get(job)?.name ?? job), ": "];
 }
 
 /**
@@ -30,6 +30,6 @@ function jobOf({ job }) {
  */
 export function eventsPanel(pageSize) {
 	/** @type {Table<MeshEvent>} */
-	const table = new Table({ key: (event) => event.number, none: "Nothing has happened lately.", pageSize });
+	const table = new Table({ key: (event) => event.number, none: "No node came or went, and no task ran twice.", pageSize });
 	return (events) => panel("Events", false, table.view(columns, events.toReversed()));
 }

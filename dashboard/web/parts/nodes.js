@@ -64,14 +64,13 @@ export const briefColumns = [
 /** @type {Column[]} */
 export const allColumns = [
 	...briefColumns,
-	{ name: "Load", cell: ifAlive((n) => [meter(n.load, 1), `${Math.round(100 * n.load)}%`]), order: (n) => n.load, style: "minor" },
+	{ name: "Load", cell: ifAlive((n) => [meter(n.load, 1), `${Math.round(100 * n.load)}%`]), order: (n) => n.load },
 	{
 		name: "Disk",
 		cell: ifAlive((n) => n.disk_size > 0 && [meter(n.disk_size - n.disk_free, n.disk_size), `${size(n.disk_free)} free`]),
 		order: (node) => node.disk_free,
-		style: "minor",
 	},
-	{ name: "Blocks", cell: (node) => number(node.blocks), order: (node) => node.blocks, style: "number minor" },
+	{ name: "Blocks", cell: (node) => number(node.blocks), order: (node) => node.blocks, style: "number" },
 	{ name: "Stored", cell: (node) => size(node.stored), order: (node) => node.stored, style: "number minor" },
 	{ name: "Memory", cell: (node) => size(node.memory), order: (node) => node.memory, style: "number minor" },
 	{ name: "Address", cell: (node) => [node.addr, node.zone].filter(Boolean).join(" · "), order: (n) => n.zone ?? "", style: "quiet minor" },
@@ -105,9 +104,9 @@ export function health({ leader, term, spare, blocks }) {
 		{
 			label: "Voters",
 			value: `${voters.filter((node) => node.state !== "dead").length} of ${voters.length}`,
-			note: spare > 0 ? `${count(spare, "node")} may fail` : "no node may fail",
-			tone: spare <= 0 && "warn",
+			note: voters.length > 0 && `${Math.floor(voters.length / 2) + 1} needed`,
 		},
+		{ label: "May still fail", value: count(spare, "node"), note: spare > 0 ? "whichever" : "no margin", tone: spare <= 0 && "warn" },
 		{ label: "Slots", value: `${sum("running")} of ${sum("slots")}`, note: "in use" },
 		{ label: "Blocks", value: number(blocks.total), ...blockTrouble(blocks) },
 	]);
@@ -117,5 +116,5 @@ export function health({ leader, term, spare, blocks }) {
 function blockTrouble({ missing, under_replicated }) {
 	const short = `${number(under_replicated)} short of copies`;
 	if (missing > 0) return { note: `${number(missing)} missing, ${short}`, tone: "bad" };
-	return under_replicated > 0 ? { note: short, tone: "warn" } : { note: "none short of copies" };
+	return under_replicated > 0 ? { note: short, tone: "warn" } : { note: "all copies held" };
 }

@@ -57,7 +57,7 @@ export function spreadColumns(job) {
 	return [
 		{ name: "Stage", cell: ({ stage }) => [swatch(stage), `${stage} ${job.stages[stage].kind}`] },
 		{ name: "Runs", cell: ({ runs }) => number(runs.length), style: "number minor" },
-		{ name: "From 0 to the slowest", cell: histogram, style: "wide" },
+		{ name: "From 0 to the slowest", cell: (spread) => spread.runs.length > 1 && histogram(spread), style: "wide" },
 		{ name: "Fastest", cell: time(0), style: "number minor" },
 		{ name: "Median", cell: time(0.5), style: "number" },
 		{ name: "95%", cell: time(0.95), style: "number minor" },

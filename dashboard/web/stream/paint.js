@@ -101,7 +101,7 @@ export class Painter {
 
 	#axis() {
 		const { span, origin, layout, width } = this.scene;
-		for (const { time, label } of ticks(span, (this.right - this.left) / 100, origin)) {
+		for (const { time, label } of ticks(span, (this.right - this.left) / 75, origin)) {
 			const x = Math.round(this.x(time));
 			const half = this.pen.measureText(label).width / 2;
 			this.#fill("--grid", x, margin.top + 1, 1, layout.bottom - margin.top + 3);

@@ -6,8 +6,10 @@
 const second = 1000;
 const shortest = 10;
 /** Jobs with less than this between them are shown together, as far back as `lookBack`. */
-const lull = 30 * second;
+const lull = 10 * second;
 const lookBack = 300 * second;
+/** How long after the last job an event still widens the span. */
+const aftermath = 20 * second;
 
 /**
  * From the start of some jobs to their end. While one runs the span grows in steps, so that bars mostly stay put.
@@ -25,7 +27,7 @@ export function spanOf(jobs, events, now) {
 		return { from, to: from + 10 * second * 1.5 ** steps };
 	}
 	const end = to;
-	for (const time of events.map((event) => Date.parse(event.time))) if (time < end + lull) to = Math.max(to, time);
+	for (const time of events.map((event) => Date.parse(event.time))) if (time < end + aftermath) to = Math.max(to, time);
 	return { from, to: from + Math.max((to - from) * 1.01, shortest) };
 }
 

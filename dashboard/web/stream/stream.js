@@ -8,6 +8,7 @@ import { empty, panel, stateBadge, swatch } from "../parts/basics.js";
 import { redraw } from "../redraw.js";
 import { attachInput } from "./input.js";
 import { layOut } from "./layout.js";
+import { legend } from "./legend.js";
 import { Painter } from "./paint.js";
 import { confined, latestSpell, spanOf, zoomed } from "./span.js";
 
@@ -59,15 +60,14 @@ export class TaskStream {
 		const title = "Task stream";
 		if (runs.length === 0) return panel(title, false, job ? empty("There are no attempts to show.") : invitation());
 		const jobs = job ? [job] : [...live.jobs.values()];
-		const spell = latestSpell(jobs, live.now);
-		this.#usual = spanOf(spell, events, live.now);
+		this.#usual = spanOf(latestSpell(jobs, live.now), events, live.now);
 		const earliest = runs.reduce((first, run) => Math.min(first, run.from), this.#usual.from);
 		this.#bounds = { from: earliest, to: this.#usual.to };
 		this.#arrange(source);
 		this.#paint();
 		return panel(
 			title,
-			[legend(spell, runs), this.#buttons()],
+			[legend(jobs, runs, this.span), this.#buttons()],
 			this.#frame,
 			h("footer.minor", {}, h("span", {}, count(runs.length, "attempt")), help),
 		);
@@ -203,22 +203,4 @@ function invitation() {
 		empty("Tasks appear here as they run.", live.processes && " This job is slow enough to kill a node under it:"),
 		live.processes && h("pre.example", { tabindex: 0 }, example),
 	];
-}
-
-/**
- * @param {Job[]} jobs
- * @param {Run[]} runs
- */
-function legend(jobs, runs) {
-	const stages = [0, 1, 2, 3, 4, 5].flatMap((i) => {
-		const kinds = new Set(jobs.flatMap((job) => job.stages[i]?.kind ?? []));
-		return kinds.size === 0 ? [] : h("span", {}, swatch(i), kinds.size === 1 ? `${i} ${[...kinds][0]}` : `stage ${i}`);
-	});
-	const states = ["failed", "lost", "killed"].filter((state) => runs.some((run) => run.state === state));
-	return h(
-		"span.legend",
-		{},
-		stages,
-		states.map((state) => h("span", {}, h(`span.swatch.${state}`), state)),
-	);
 }
