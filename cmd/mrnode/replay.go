@@ -70,7 +70,7 @@ func absolute(path string) string {
 // replay runs the task in dir with the named job, or else with the one that failed.
 func replay(ctx context.Context, task *client.FailedTask, name, dir string, log io.Writer) error {
 	if name = cmp.Or(name, task.Builtin); name == "" {
-		name = filepath.Join(dir, "program")
+		name = filepath.Join(dir, "job")
 		if err := task.SaveProgram(ctx, name); err != nil {
 			return err
 		}

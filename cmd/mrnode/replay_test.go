@@ -33,7 +33,7 @@ func TestReplayRunsTheFailedTaskOnItsInput(t *testing.T) {
 	builtin := u.failedJob("run", "maxtemp", "-i", "mesh:/in")
 	u.ok("fs", "rm", "--skip-trash", "/in")
 
-	u.exits(u.start("job", "replay", inMap), 1, "replaying map task", "poison in a map", "offset 250")
+	u.exits(u.start("job", "replay", inMap), 1, "replaying map task", "poison in a map", "line 51 (byte 250)")
 	u.exits(u.start("job", "replay", inReduce[:6], "--keep", "task"), 1, "replaying reduce task", "poison in a reduce")
 	u.exits(u.start("job", "replay", builtin), 1, "mesh:/in")
 	u.fails(1, "exists", "job", "replay", inMap, "--keep", "task")
