@@ -40,6 +40,11 @@ func (c *Conf) Set(key, value string) {
 	c.properties[newName(key)] = property{spelled: key, value: value}
 }
 
+// SetBy sets a property for an option, whose name then stands for it in errors.
+func (c *Conf) SetBy(option, key, value string) {
+	c.properties[key] = property{spelled: option, value: value}
+}
+
 // Define sets a property from KEY=VALUE.
 func (c *Conf) Define(assignment string) error {
 	key, value, ok := strings.Cut(assignment, "=")
@@ -129,6 +134,25 @@ func (c *Conf) Int(key string, absent, least, most int64) int64 {
 		return absent
 	}
 	return n
+}
+
+// Size returns a number of bytes, which may end with k, m, g or t, or else 0.
+func (c *Conf) Size(key string) int64 {
+	word, shift := strings.ToLower(cmp.Or(c.Word(key), "0")), 0
+	if at := strings.IndexByte("kmgt", word[len(word)-1]); at >= 0 {
+		word, shift = word[:len(word)-1], 10*(at+1)
+	}
+	n, err := strconv.ParseInt(word, 10, 64-shift)
+	if err != nil || n < 0 {
+		c.Refuse(key, "want a number of bytes, such as 134217728 or 128m")
+		return 0
+	}
+	return n << shift
+}
+
+// List returns the items of a value that has commas between them.
+func (c *Conf) List(key string) []string {
+	return strings.FieldsFunc(c.Word(key), func(r rune) bool { return r == ',' })
 }
 
 // Bool returns true or false, written in any case.

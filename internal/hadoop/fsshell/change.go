@@ -30,7 +30,7 @@ func (s *Shell) mkdir(args []string) error {
 		switch {
 		case there != nil && !there.Dir:
 			return pathError{p.Shown, notDir}
-		case there != nil && !s.has("-p") && !there.Modified.IsZero(): // a home that nobody has made has no time
+		case there != nil && !s.has("-p") && !p.IsHome():
 			return pathError{p.Shown, fileExists}
 		case !s.has("-p") && there == nil:
 			if parent, err := lookUp(p.Parent()); err != nil {

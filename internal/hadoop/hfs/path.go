@@ -88,6 +88,9 @@ func (p Path) Store() Store { return p.store }
 // IsLocal reports whether p is on this machine's disk.
 func (p Path) IsLocal() bool { return p.home == "" }
 
+// IsHome reports whether p is the user's home in the mesh.
+func (p Path) IsHome() bool { return p.Abs == p.home }
+
 // URI returns p with its scheme.
 func (p Path) URI() string {
 	if p.IsLocal() {
@@ -117,7 +120,7 @@ func (p Path) Parent() Path {
 // Stat describes what is at p. The user's home exists before anybody makes it.
 func (p Path) Stat() (Entry, error) {
 	info, err := p.store.Stat(p.Abs)
-	if IsMissing(err) && p.Abs == p.home {
+	if IsMissing(err) && p.IsHome() {
 		info, err = Info{Name: path.Base(p.Abs), Dir: true}, nil
 	}
 	return Entry{p, info}, err
@@ -126,7 +129,7 @@ func (p Path) Stat() (Entry, error) {
 // Children returns what a directory holds, by name.
 func (p Path) Children() ([]Entry, error) {
 	infos, err := p.store.List(p.Abs)
-	if IsMissing(err) && p.Abs == p.home {
+	if IsMissing(err) && p.IsHome() {
 		return nil, nil
 	}
 	slices.SortFunc(infos, func(a, b Info) int { return strings.Compare(a.Name, b.Name) })

@@ -1,0 +1,188 @@
+// Package hadoop owns the command line of "hadoop", "hdfs" and "mapred": it
+// translates a Hadoop Streaming command into a streaming job, refuses what it
+// cannot translate, and tells of the job in Hadoop's log lines.
+package hadoop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/user"
+
+	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/hadoop/conf"
+	"github.com/mrmesh/mrnode/internal/hadoop/fsshell"
+	"github.com/mrmesh/mrnode/internal/hadoop/hfs"
+	"github.com/mrmesh/mrnode/internal/jobcli"
+	"github.com/mrmesh/mrnode/internal/term"
+)
+
+// Version is that of the Hadoop whose behaviour this follows.
+const Version = "3.4.2"
+
+// Streaming's exit codes.
+const (
+	exitFailed      = 1 // or bad usage
+	exitNoFile      = 2
+	exitBadConfig   = 3
+	exitIO          = 5
+	exitInterrupted = 6
+)
+
+// CLI runs one command.
+type CLI struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// ConfigDir, if not empty, may hold core-site.xml and mapred-site.xml.
+	ConfigDir string
+	// Mesh returns the mesh's files, and must not connect before they are used.
+	// New files get that many replicas, in blocks of that size; zero is the default.
+	Mesh func(replicas int, blockSize int64) hfs.Mesh
+	// RunJob runs a job to its end, and leaves all telling of it to the narrator.
+	RunJob func(Job, jobcli.Narrator) error
+}
+
+// Run carries out a command line such as "fs -ls /", and returns its exit code.
+func (c *CLI) Run(ctx context.Context, args []string) int {
+	switch command, args := args[0], args[1:]; command {
+	case "version":
+		fmt.Fprintf(c.Stdout, "Hadoop %s\nThis is mrnode, which takes that version's streaming and fs commands.\n", Version)
+		return 0
+	case "fs", "dfs":
+		return c.fs(args)
+	case "streaming":
+		return c.streaming(ctx, args)
+	case "jar":
+		args, err := streamingArgs(args)
+		if err != nil {
+			return c.complain(err, exitFailed)
+		}
+		return c.streaming(ctx, args)
+	default:
+		return c.complain(fmt.Errorf("%q is not supported; mrnode has Hadoop's fs, dfs, jar, streaming and version", command), exitFailed)
+	}
+}
+
+func (c *CLI) complain(err error, code int) int {
+	fmt.Fprintf(c.Stderr, "ERROR: %s\n", term.SafeLines(err.Error()))
+	return code
+}
+
+// settings is what the site's files and the generic options say.
+type settings struct {
+	*conf.Conf
+	conf.Generic
+	names    hfs.Namespace
+	replicas int
+}
+
+// configure returns the arguments that follow the generic options.
+func (c *CLI) configure(args []string) (s settings, rest []string, err error) {
+	s.Conf, s.names.User = conf.New(), userName()
+	s.Set("mapreduce.job.user.name", s.names.User)
+	if c.ConfigDir != "" {
+		if err := s.LoadSite(c.ConfigDir); err != nil {
+			return s, nil, exitError{err, exitBadConfig}
+		}
+	}
+	if s.Generic, rest, err = s.TakeGeneric(args); errors.Is(err, fs.ErrNotExist) {
+		return s, nil, exitError{err, exitNoFile}
+	} else if err != nil {
+		return s, nil, exitError{err, exitBadConfig}
+	}
+	s.replicas = int(s.Int("dfs.replication", 0, 1, catalog.MaxReplicas))
+	// A cluster's blocks are usually larger than the mesh's can be, and their size changes no result.
+	blockSize := min(s.Size("dfs.blocksize"), catalog.MaxBlockSize)
+	s.names.Mesh, s.names.LocalDefault = c.Mesh(s.replicas, blockSize), s.LocalByDefault()
+	return s, rest, withCode(s.Err(), exitBadConfig)
+}
+
+func userName() string {
+	name := "mrnode"
+	if current, err := user.Current(); err == nil {
+		name = current.Username
+	}
+	return cmp.Or(os.Getenv("HADOOP_USER_NAME"), name)
+}
+
+func (c *CLI) fs(args []string) int {
+	settings, args, err := c.configure(args)
+	if err != nil {
+		return c.complain(err, fsshell.ExitUsage)
+	}
+	shell := fsshell.Shell{Namespace: settings.names, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr}
+	return shell.Run(args)
+}
+
+// exitError is an error with an exit code other than exitIO.
+type exitError struct {
+	error
+	code int
+}
+
+func withCode(err error, code int) error {
+	if err == nil {
+		return nil
+	}
+	return exitError{err, code}
+}
+
+func usagef(format string, args ...any) error {
+	return exitError{fmt.Errorf(format, args...), exitFailed}
+}
+
+func refusef(format string, args ...any) error {
+	return exitError{fmt.Errorf(format, args...), exitBadConfig}
+}
+
+func (c *CLI) streaming(ctx context.Context, args []string) int {
+	log := newJobLog(c.Stderr)
+	err := c.runStreaming(args, log)
+	if err == nil {
+		return 0
+	}
+	code := exitIO
+	if known, ok := errors.AsType[exitError](err); ok {
+		code = known.code
+	}
+	switch {
+	case ctx.Err() != nil:
+		code, err = exitInterrupted, context.Cause(ctx)
+	case log.failed:
+		code, err = exitFailed, errors.New("Job not successful!") //nolint:revive,staticcheck // Hadoop's words
+	}
+	log.print("ERROR", streamLogger, err.Error())
+	fmt.Fprintln(c.Stderr, "Streaming Command Failed!")
+	return code
+}
+
+func (c *CLI) runStreaming(args []string, log *jobLog) error {
+	settings, args, err := c.configure(args)
+	if err != nil {
+		return err
+	}
+	options, err := parseOptions(args, log.warn)
+	if err != nil {
+		return err
+	}
+	if options.has("help") || options.has("info") {
+		_, err := io.WriteString(c.Stdout, streamingUsage)
+		return err
+	}
+	t := translation{settings: settings, options: options, warn: log.warn}
+	defer t.clearUp()
+	if err := t.translate(); err != nil {
+		return err
+	}
+	t.job.Spec.JobID = "job_" + log.id
+	t.job.Spec.Properties = t.properties()
+	if err := t.Err(); err != nil {
+		return exitError{err, exitBadConfig}
+	}
+	log.output, log.mapOnly = t.outputURI, t.job.Spec.MapOnly
+	return c.RunJob(t.job, log)
+}
