@@ -63,7 +63,7 @@ func runHadoop(cmd *cobra.Command, configDir string, args []string) int {
 	cli := hadoop.CLI{
 		Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(), ConfigDir: configDir,
 		Mesh: func(replicas int, blockSize int64) hfs.Mesh {
-			files.options = client.PutOptions{Replicas: replicas, BlockSize: blockSize}
+			files.options = client.PutOptions{Replicas: replicas, BlockSize: blockSize, FollowLinks: true}
 			return files
 		},
 		RunJob: func(job hadoop.Job, narrator jobcli.Narrator) error { return runHadoopJob(cmd, job, narrator) },

@@ -1,7 +1,6 @@
 package hadoop
 
 import (
-	"cmp"
 	"math"
 	"path/filepath"
 	"slices"
@@ -25,9 +24,6 @@ func (t *translation) chooseCommands() (err error) {
 	if spec.Mapper.Command, err = t.command("mapper", "IdentityMapper"); err != nil {
 		return err
 	}
-	if spec.Mapper.Argv == nil {
-		t.keepInputKeys()
-	}
 	if spec.MapOnly {
 		return nil
 	}
@@ -39,15 +35,6 @@ func (t *translation) chooseCommands() (err error) {
 	}
 	spec.Combiner, err = t.command("combiner", "IdentityReducer")
 	return err
-}
-
-// keepInputKeys is for the identity mapper, after which offsets sort as numbers.
-func (t *translation) keepInputKeys() {
-	spec := &t.job.Spec
-	spec.Input.Keyed, spec.Mapper = true, streaming.Step{}
-	if offsets := spec.Input.Format == streaming.Lines || spec.Input.Format == streaming.Fixed; offsets {
-		spec.Keys.SortBy = cmp.Or(spec.Keys.SortBy, "-n")
-	}
 }
 
 // step reads the rules for the lines of "map" or "reduce".

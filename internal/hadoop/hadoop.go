@@ -95,7 +95,6 @@ func (c *CLI) configure(args []string) (s settings, rest []string, err error) {
 		return s, nil, exitError{err, exitBadConfig}
 	}
 	s.replicas = int(s.Int("dfs.replication", 0, 1, catalog.MaxReplicas))
-	// A cluster's blocks are usually larger than the mesh's can be, and their size changes no result.
 	blockSize := min(s.Size("dfs.blocksize"), catalog.MaxBlockSize)
 	s.names.Mesh, s.names.LocalDefault = c.Mesh(s.replicas, blockSize), s.LocalByDefault()
 	return s, rest, withCode(s.Err(), exitBadConfig)

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/mrmesh/mrnode/internal/hadoop/hfs"
-	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/streaming"
 )
 
@@ -123,8 +122,7 @@ func (t *translation) readNothing() error {
 // checkCodecs refuses files that Hadoop would decompress and the job would read as they are.
 func checkCodecs(files []hfs.Entry) error {
 	for _, file := range files {
-		suffix := path.Ext(file.Name)
-		if (suffix == ".deflate" || slices.Contains(hfs.JavaCodecs, suffix)) && plan.EncodingOfName(file.Name) == plan.Plain {
+		if suffix := path.Ext(file.Name); slices.Contains(hfs.JavaCodecs, suffix) {
 			return refusef("%s: mrnode cannot read %s files", file.URI(), suffix)
 		}
 	}

@@ -83,7 +83,7 @@ func decode(w io.Writer, r *bufio.Reader, name string) (err error) {
 	case encoding == plan.Zstd:
 		// With one decoder there are no goroutines, and so nothing to close.
 		content, err = zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
-	case suffix == ".deflate":
+	case encoding == plan.Deflate:
 		content, err = zlib.NewReader(r)
 	case slices.Contains(hfs.JavaCodecs, suffix):
 		err = unreadableFormat(suffix)
