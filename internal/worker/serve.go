@@ -44,15 +44,29 @@ func Serve(program engine.Program) {
 	var latest news
 	go latest.report(parent, program)
 	for {
-		var req request
-		_, payload, err := parent.next()
-		if err == nil {
-			err = decodeFrame(payload, &req)
-		}
+		req, err := nextRequest(parent)
 		if err != nil || parent.send(replyFrame, answer(parent, program, req, &latest)) != nil {
 			die()
 		}
 	}
+}
+
+// nextRequest reads only the version of a request from another version, whose shape may differ.
+func nextRequest(parent *link) (req request, err error) {
+	_, payload, err := parent.next()
+	if err != nil {
+		return req, err
+	}
+	data, err := io.ReadAll(payload)
+	if err != nil {
+		return req, err
+	}
+	var head struct{ Version int }
+	if err := wire.Unmarshal(data, &head); err != nil || head.Version != protocolVersion {
+		return request{Version: head.Version}, err
+	}
+	err = wire.Unmarshal(data, &req)
+	return req, err
 }
 
 // die ends the process group, so that no child of the job outlives it.
@@ -96,13 +110,22 @@ func (r *remoteRange) Read(p []byte) (int, error) {
 	if r.err != nil {
 		return 0, r.err
 	}
-	return r.payload.Read(p)
+	n, err := r.payload.Read(p)
+	return n, cutShort(err)
+}
+
+// cutShort keeps the end of the link from passing for the end of the data.
+func cutShort(err error) error {
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
 }
 
 func (r *remoteRange) advance() error {
 	kind, payload, err := r.parent.next()
 	if err != nil {
-		return err
+		return cutShort(err)
 	}
 	if kind == dataFrame {
 		r.payload = *payload
@@ -110,7 +133,7 @@ func (r *remoteRange) advance() error {
 	}
 	var refusal *wire.Error
 	if err := decodeFrame(payload, &refusal); err != nil {
-		return err
+		return cutShort(err)
 	}
 	if refusal != nil {
 		return unreadableInput{refusal}
