@@ -3,6 +3,8 @@ package client
 import (
 	"context"
 	"io"
+	"path"
+	"slices"
 
 	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/tracker"
@@ -76,12 +78,20 @@ func (c *Client) PrintResult(ctx context.Context, id string, w io.Writer) error 
 }
 
 // SaveResult writes the same parts into the local folder dir, and syncs them.
-func (c *Client) SaveResult(ctx context.Context, id, dir string) error {
+// Progress may be nil.
+func (c *Client) SaveResult(ctx context.Context, id, dir string, progress Progress) error {
 	source, err := c.locateResult(ctx, id)
 	if err != nil {
 		return err
 	}
-	return c.download(ctx, source, dir)
+	folders, meter := []string{"."}, &meter{report: progress}
+	for _, file := range source.files {
+		meter.total += file.Size
+		if folder := path.Dir(file.Path); !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	return c.save(ctx, source, folders, dir, "", meter)
 }
 
 // DropResult deletes those parts from the mesh, which would otherwise keep them for a day.

@@ -80,6 +80,8 @@ type Submission struct {
 	Outline
 	// Nodes counts the mesh's live nodes.
 	Nodes int
+	// Progress, if it is set before Start, hears of the upload.
+	Progress Progress
 
 	client *Client
 	submit tracker.Submit
@@ -191,10 +193,11 @@ func (s *Submission) Start(ctx context.Context) (err error) {
 	c := s.client
 	if len(s.programs) > 0 || slices.ContainsFunc(s.submit.Inputs, isLocal) {
 		var u *upload
-		if u, err = c.openUpload(ctx, PutOptions{Replicas: s.submit.Spec.Replicas}, api.UploadRequest{}); err != nil {
+		if u, err = c.openUpload(ctx, PutOptions{Replicas: s.submit.Spec.Replicas, Progress: s.Progress}, api.UploadRequest{}); err != nil {
 			return err
 		}
 		defer func() { u.end(err == nil) }()
+		u.meter.total = s.uploadSize()
 		if err := u.addJob(&s.submit, s.programs); err != nil {
 			return err
 		}
@@ -203,6 +206,21 @@ func (s *Submission) Start(ctx context.Context) (err error) {
 		_, err := api.SubmitJob.Call(ctx, c.tireless(), api.JobSubmission{RequestID: newRequestID(), Submit: s.submit})
 		return err
 	})
+}
+
+func (s *Submission) uploadSize() (total int64) {
+	counted := map[string]bool{}
+	for _, file := range s.submit.Inputs {
+		if isLocal(file) && !counted[file.Path] {
+			total, counted[file.Path] = total+file.Size, true
+		}
+	}
+	for _, path := range s.programs {
+		if info, err := os.Stat(path); err == nil { // the upload reports an error
+			total += info.Size()
+		}
+	}
+	return total
 }
 
 func (u *upload) addJob(submit *tracker.Submit, programs map[string]string) error {

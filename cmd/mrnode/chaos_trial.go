@@ -119,7 +119,7 @@ func (t *trial) runOnce(ctx context.Context, dir string) (info client.JobInfo, e
 	if info.State != tracker.Succeeded {
 		return info, t.console.Failure(info)
 	}
-	if err := t.mesh.SaveResult(ctx, info.ID, dir); err != nil {
+	if err := t.mesh.SaveResult(ctx, info.ID, dir, nil); err != nil {
 		return info, err
 	}
 	return info, t.mesh.DropResult(ctx, info.ID)

@@ -81,7 +81,7 @@ func newJobOutputCommand() *cobra.Command {
 			}
 			defer staging.Remove()
 		}
-		return collect(cmd.Context(), mesh, job.ID, staging, cmd.OutOrStdout())
+		return collect(cmd.Context(), mesh, job.ID, staging, console)
 	})
 	cmd.Long = `Fetch the result of a job that was to print it or save it locally, and whose
 client was killed or cut off. The mesh keeps such a result for a day, or until it

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"syscall"
 	"time"
 
@@ -91,7 +90,7 @@ func (r *meshRun) run(ctx context.Context, job client.Job) error {
 	}
 	r.gatherProfiles(ctx, info)
 	if info.State == tracker.Succeeded && job.Output == "" {
-		if err := collect(ctx, r.mesh, info.ID, staging, r.console.Stdout); err != nil {
+		if err := collect(ctx, r.mesh, info.ID, staging, r.console); err != nil {
 			return err
 		}
 		info.Output = r.flags.Output
@@ -108,7 +107,10 @@ func (r *meshRun) submitAndWait(ctx context.Context, submission *client.Submissi
 			r.cancel(ctx, id)
 		}
 	}()
-	if err := submission.Start(ctx); err != nil {
+	bar := r.console.Transfer("upload")
+	submission.Progress = bar.Set
+	err = submission.Start(ctx)
+	if bar.Close(); err != nil {
 		return info, err
 	}
 	if r.flags.detach {
@@ -154,10 +156,12 @@ func (r *meshRun) cancel(ctx context.Context, id string) {
 
 // collect moves a job's unnamed output from the mesh into staging's folder, or
 // to stdout if there is none.
-func collect(ctx context.Context, mesh *client.Client, id string, staging *outdir.Staging, stdout io.Writer) (err error) {
+func collect(ctx context.Context, mesh *client.Client, id string, staging *outdir.Staging, console *jobcli.Console) (err error) {
+	bar := console.Transfer("download")
+	defer bar.Close()
 	if staging == nil {
-		err = mesh.PrintResult(ctx, id, stdout)
-	} else if err = mesh.SaveResult(ctx, id, staging.Parts); err == nil {
+		err = mesh.PrintResult(ctx, id, console.Stdout)
+	} else if err = mesh.SaveResult(ctx, id, staging.Parts, bar.Set); err == nil {
 		err = staging.Publish()
 	}
 	if err != nil && !errors.Is(err, syscall.EPIPE) {

@@ -111,6 +111,14 @@ func (c *Console) ShowPlan(job tracker.Outline) error {
 	return nil
 }
 
+// Transfer returns the display of the job's input or result on its way.
+func (c *Console) Transfer(label string) *term.Transfer {
+	if c.Narrator != nil {
+		return term.NewTransfer(io.Discard, label)
+	}
+	return term.NewTransfer(c.Stderr, label)
+}
+
 // Submitted says that a mesh has taken the job, and will keep it.
 func (c *Console) Submitted(id string) {
 	if c.OnMesh = true; c.Narrator == nil {

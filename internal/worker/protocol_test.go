@@ -72,7 +72,7 @@ func FuzzBlockData(f *testing.F) {
 }
 
 func TestARequestOfAnotherVersionIsRefusedWhateverItsShape(t *testing.T) {
-	sent := wire.Marshal(map[string]any{"Version": protocolVersion + 1, "Run": "something else", "Added": 1})
+	sent := wire.Marshal(struct{ Version, Run, Added int }{protocolVersion + 1, 2, 3})
 	parent := linkFrom(frame(requestFrame, sent))
 	req, err := nextRequest(parent)
 	want := fmt.Sprintf("protocol %d, not %d", protocolVersion, protocolVersion+1)
