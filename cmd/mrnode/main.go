@@ -29,6 +29,7 @@ func main() {
 	}
 	ctx := jobcli.Interruptible()
 	root, accepted := newRootCommand()
+	root.SetArgs(commandLine(os.Args))
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !*accepted {
 		err = usageErrorf("%v\nSee '%s --help'.", err, cmd.CommandPath())
@@ -57,7 +58,7 @@ func newRootCommand() (*cobra.Command, *bool) {
 		addMeshFlags(cmd)
 		root.AddCommand(cmd)
 	}
-	root.AddCommand(newStartCommand(), newDevCommand(), newChaosCommand(), newNewCommand())
+	root.AddCommand(newStartCommand(), newDevCommand(), newChaosCommand(), newNewCommand(), newHadoopCommand())
 	addCompletion(root)
 	return root, accepted
 }

@@ -45,7 +45,7 @@ func TestReplayRunsTheFailedTaskOnItsInput(t *testing.T) {
 	if output := u.read("task/output"); !strings.Contains(output, "poison\t1\n") {
 		t.Fatalf("the replayed task wrote %q", output)
 	}
-	u.exits(u.start("job", "replay", inMap, "sort"), 1, "other stages")
+	u.exits(u.start("job", "replay", builtin, "sort"), 1, "other stages")
 
 	var fine client.JobInfo
 	u.json(&fine, "run", "wordcount", "-i", "in", "-o", "counts")

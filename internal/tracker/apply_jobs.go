@@ -177,7 +177,11 @@ func (j *Job) parts() iter.Seq2[string, *Winner] {
 	return func(yield func(string, *Winner) bool) {
 		for s, stage := range j.Stages {
 			for t := 0; j.writesOutput(s) && t < len(stage.Tasks); t++ {
-				if !yield(partName(j.Plan.Stages[s], t, len(stage.Tasks)), stage.Tasks[t].Winner) {
+				planned, winner := j.Plan.Stages[s], stage.Tasks[t].Winner
+				if planned.Lazy && winner.Result.Counters[plan.OutputBytes] == 0 {
+					continue
+				}
+				if !yield(partName(planned, t, len(stage.Tasks)), winner) {
 					return
 				}
 			}
