@@ -1,7 +1,9 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +22,11 @@ const (
 
 // String returns a form that is safe as a file name and in a URL.
 func (id BlockID) String() string { return fmt.Sprintf("%d-%016x", id.Lease, id.Nonce) }
+
+// Compare orders IDs by lease, and then by nonce.
+func (id BlockID) Compare(other BlockID) int {
+	return cmp.Or(cmp.Compare(id.Lease, other.Lease), cmp.Compare(id.Nonce, other.Nonce))
+}
 
 // ParseBlockID accepts exactly what BlockID.String returns.
 func ParseBlockID(text string) (BlockID, error) {
@@ -105,10 +112,9 @@ func (c *Catalog) addContent(fresh map[BlockID]Block, files []File) {
 	for _, file := range files {
 		c.reference(file)
 	}
-	for id, block := range fresh {
-		if c.references[id] > 0 {
-			c.Blocks[id] = block
-			c.Changes++
+	for _, id := range slices.SortedFunc(maps.Keys(fresh), BlockID.Compare) {
+		if _, listed := c.Blocks[id]; !listed && c.references[id] > 0 {
+			c.list(fresh[id])
 		}
 	}
 }
@@ -123,8 +129,7 @@ func (c *Catalog) unreference(file File) {
 	for _, extent := range file.Extents {
 		if c.references[extent.Block]--; c.references[extent.Block] == 0 {
 			delete(c.references, extent.Block)
-			delete(c.Blocks, extent.Block)
-			c.Changes++
+			c.unlist(extent.Block)
 		}
 	}
 }
@@ -155,6 +160,6 @@ func (c *Catalog) setCopy(id BlockID, node string, present bool) {
 	} else {
 		block.Nodes = slices.Delete(nodes, at, at+1)
 	}
-	c.Blocks[id] = block
-	c.Changes++
+	c.unlist(id)
+	c.list(block)
 }

@@ -5,14 +5,9 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"io"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
+	"sync"
 	"time"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/catalog"
@@ -23,13 +18,13 @@ const (
 	// settleTime passes between a change and its audit, so that a burst of changes
 	// costs one audit and a short job has ended before it.
 	settleTime = time.Second
-	// restFactor stretches that time when audits are slow, as in a large store.
+	// restFactor stretches that time when audits are slow.
 	restFactor   = 20
 	idleInterval = 30 * time.Second
 	retryAfter   = 2 * time.Second
 	callTimeout  = 20 * time.Second
-	// parallelFetches throttles repair.
-	parallelFetches = 2
+	// rereadPerBlock keeps the cost of rereading the folders the same however large they are.
+	rereadPerBlock = 5 * time.Millisecond
 	// maxReport keeps a log entry small.
 	maxReport = 10_000
 )
@@ -48,31 +43,20 @@ func (s *Store) wake() {
 	}
 }
 
-// Run audits the store until ctx ends: soon after each change, and now and then.
+// Run looks after the store until ctx ends. It scrubs, and it audits soon after
+// each change and now and then.
 func (s *Store) Run(ctx context.Context) {
-	for rest := settleTime; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(rest):
-		}
+	var scrubbing sync.WaitGroup
+	defer scrubbing.Wait()
+	scrubbing.Go(func() { s.scrub(ctx) })
+	a := newAuditor(s)
+	for rest := settleTime; sleep(ctx, rest); {
 		select {
 		case <-s.changed: // this audit covers it
 		default:
 		}
-		start := time.Now()
-		findings, err := s.ask(ctx)
-		if err == nil {
-			rest = min(max(settleTime, restFactor*time.Since(start)), idleInterval)
-			err = s.follow(ctx, findings)
-		}
-		next := min(cmp.Or(findings.Recheck, idleInterval), idleInterval)
-		if err != nil {
-			s.config.Logger.Debug("the audit of blocks is unfinished", "error", err)
-			next = retryAfter
-		} else if len(findings.Fetch) > 0 {
-			next = 0 // there may be more
-		}
+		var next time.Duration
+		rest, next = a.audit(ctx)
 		select {
 		case <-ctx.Done():
 		case <-s.changed:
@@ -81,73 +65,80 @@ func (s *Store) Run(ctx context.Context) {
 	}
 }
 
-// ask sends the leader this node's inventory.
-func (s *Store) ask(ctx context.Context) (catalog.Findings, error) {
-	held, heldErr := s.list(heldDir)
-	damaged, damagedErr := s.list(quarantineDir)
-	if err := errors.Join(heldErr, damagedErr); err != nil {
-		s.config.Logger.Error("cannot list the blocks on disk", "error", err)
-		return catalog.Findings{}, err
+// sleep reports whether ctx is still alive after d.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
 	}
+}
+
+// audit asks for findings and follows them. It returns the least and the most
+// time to wait before the next.
+func (a *auditor) audit(ctx context.Context) (least, most time.Duration) {
+	a.rereadIfDue()
+	start := time.Now()
+	findings, err := a.ask(ctx)
+	least = settleTime
+	if err == nil {
+		least = min(restFactor*time.Since(start), idleInterval)
+		err = a.follow(ctx, findings)
+	}
+	switch {
+	case err != nil:
+		a.config.Logger.Debug("the audit of blocks is unfinished", "error", err)
+		return max(least, settleTime), retryAfter
+	case len(findings.Fetch)+len(findings.Move)+len(findings.Trim) > 0:
+		return min(least, settleTime), 0 // there may be more
+	}
+	return max(least, settleTime), min(cmp.Or(findings.Recheck, idleInterval), idleInterval)
+}
+
+func (a *auditor) rereadIfDue() {
+	if time.Now().Before(a.nextReread) {
+		return
+	}
+	count, err := a.reread()
+	if err != nil {
+		a.config.Logger.Error("cannot list the blocks on disk", "error", err)
+	}
+	a.nextReread = time.Now().Add(time.Duration(count) * rereadPerBlock)
+}
+
+// ask sends the leader a digest of this node's blocks, and then a list of those
+// in the parts that differ.
+func (a *auditor) ask(ctx context.Context) (findings catalog.Findings, err error) {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	inventory := catalog.Inventory{Node: s.config.Self, Blocks: held, Quarantined: damaged, RepairAfter: s.config.RepairAfter}
-	return api.AuditBlocks.Call(ctx, s.config.Leader, inventory)
-}
-
-// list passes over files that the store did not make.
-func (s *Store) list(dir string) ([]catalog.BlockID, error) {
-	entries, err := os.ReadDir(filepath.Join(s.config.Dir, dir))
-	var ids []catalog.BlockID
-	for _, entry := range entries {
-		if id, err := catalog.ParseBlockID(entry.Name()); err == nil {
-			ids = append(ids, id)
+	inventory := catalog.Inventory{
+		Node: a.config.Self, Quarantined: a.quarantine.all(), Skip: a.setbacks.current(),
+		Refusing: time.Since(a.refusedAt) < refuseFor, RepairAfter: a.config.RepairAfter,
+	}
+	for {
+		inventory.Digest, inventory.Blocks = a.held.show(inventory.Shown)
+		findings, err = api.AuditBlocks.Call(ctx, a.config.Leader, inventory)
+		if inventory.Shown = findings.Show; err != nil || len(findings.Show) == 0 {
+			return findings, err
 		}
 	}
-	return ids, err
 }
 
-func (s *Store) follow(ctx context.Context, findings catalog.Findings) error {
+func (a *auditor) follow(ctx context.Context, findings catalog.Findings) error {
+	a.draining.Store(findings.Draining)
 	for _, id := range findings.Delete {
 		if err := fault.Point("block.delete"); err != nil {
 			return err
 		}
-		s.remove(heldDir, id)
-		s.remove(quarantineDir, id)
-	}
-	lost := slices.DeleteFunc(findings.Lacking, func(id catalog.BlockID) bool {
-		_, err := os.Stat(s.path(heldDir, id))
-		return !errors.Is(err, fs.ErrNotExist)
-	})
-	if err := s.report(ctx, findings.Unlisted, lost); err != nil {
-		return err
-	}
-	fetched, err := s.fetch(ctx, findings.Fetch)
-	return errors.Join(err, s.report(ctx, fetched, nil))
-}
-
-// fetch copies blocks to this node, and returns those that it got.
-func (s *Store) fetch(ctx context.Context, blocks []catalog.Block) ([]catalog.BlockID, error) {
-	var group errgroup.Group
-	group.SetLimit(parallelFetches)
-	done := make([]bool, len(blocks))
-	for i, block := range blocks {
-		group.Go(func() error {
-			err := s.store(block.ID, func(w io.Writer) error { return s.Read(ctx, block, 0, block.Size, w) })
-			if done[i] = err == nil; err != nil && ctx.Err() == nil {
-				s.config.Logger.Warn("cannot repair a block", "block", block.ID.String(), "error", err)
-			}
-			return err
-		})
-	}
-	err := group.Wait()
-	var fetched []catalog.BlockID
-	for i, block := range blocks {
-		if done[i] {
-			fetched = append(fetched, block.ID)
+		if a.discard(id) {
+			a.counts.deleted.Add(1)
 		}
 	}
-	return fetched, err
+	if err := a.report(ctx, findings.Unlisted, slices.DeleteFunc(findings.Lacking, a.held.look)); err != nil {
+		return err
+	}
+	return errors.Join(a.fetch(ctx, findings.Fetch, a.repairs), a.trim(ctx, findings.Trim), a.fetch(ctx, findings.Move, a.moves))
 }
 
 // report tells the catalog of copies. One that is late or lost does no lasting

@@ -23,6 +23,7 @@ const stuckAfter = 30 * time.Second
 func (s *Store) Register(mux *http.ServeMux) {
 	mux.HandleFunc("POST "+api.GetBlockPath, s.serveGet)
 	mux.HandleFunc("POST "+api.PutBlockPath, s.servePut)
+	api.VerifyBlocks.Handle(mux, s.serveVerify)
 }
 
 // parseQuery returns the block that a request names, and two of its counts.
@@ -99,7 +100,7 @@ func (in *incoming) run(ctx context.Context, next []string, more int) api.Receip
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	s := in.store
-	onward := newRelay(s.path(heldDir, in.id), in.size, more > 0 && len(next) > 0)
+	onward := newRelay(s.held.path(in.id), in.size, more > 0 && len(next) > 0)
 	defer onward.close()
 
 	var receipt api.Receipt
@@ -108,7 +109,7 @@ func (in *incoming) run(ctx context.Context, next []string, more int) api.Receip
 		// The receipt holds whatever was achieved, and the sender makes up the rest.
 		receipt, _ = s.copier.Write(ctx, in.id, in.size, onward.open, next, more)
 	})
-	err := s.store(in.id, func(w io.Writer) error { return in.receive(w, onward) })
+	err := s.store(in.id, in.size, func(w io.Writer) error { return in.receive(w, onward) })
 	in.movedAt.Store(nil)
 	onward.stored(err)
 	if err != nil {

@@ -3,7 +3,7 @@
 //
 // Below its folder, "held" has a file for each block, named by its ID. A file
 // gets there from "tmp" only once it is whole and synced. A damaged one moves to
-// "quarantine", and stays until it is replaced or nothing uses the block.
+// "quarantine", and stays until the block is whole again or nothing uses it.
 package blocks
 
 import (
@@ -19,6 +19,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -36,6 +37,9 @@ const (
 	heldDir       = "held"
 	quarantineDir = "quarantine"
 	tempDir       = "tmp"
+
+	// wholeBlock, as a length, means all that a block file holds.
+	wholeBlock = -1
 )
 
 // Config connects a Store to its node.
@@ -63,17 +67,25 @@ type Store struct {
 	noticed   atomic.Uint64
 	changed   chan struct{}
 	verifying singleflight.Group
+	counts    counts
+
+	held, quarantine shelf
+	draining         atomic.Bool
+	// leaving holds the IDs of the copies that are being trimmed.
+	leaving sync.Map
 }
 
 // Open prepares the store's folder, and removes unfinished files from it.
 func Open(config Config) (*Store, error) {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	s := &Store{config: config, copier: api.Copier{Dial: config.Dial}, changed: make(chan struct{}, 1)}
+	s.held.dir, s.quarantine.dir = filepath.Join(config.Dir, heldDir), filepath.Join(config.Dir, quarantineDir)
 	err := os.RemoveAll(s.TempDir())
 	for _, dir := range []string{heldDir, quarantineDir, tempDir} {
 		err = cmp.Or(err, os.MkdirAll(filepath.Join(config.Dir, dir), 0o700))
 	}
-	if err = cmp.Or(err, disk.SyncDir(config.Dir), disk.SyncDir(filepath.Join(config.Dir, ".."))); err != nil {
+	_, listErr := s.reread()
+	if err = cmp.Or(err, listErr, disk.SyncDir(config.Dir), disk.SyncDir(filepath.Join(config.Dir, ".."))); err != nil {
 		return nil, fmt.Errorf("open the block store: %w", err)
 	}
 	return s, nil
@@ -82,13 +94,16 @@ func Open(config Config) (*Store, error) {
 // TempDir returns the folder below which to write block files for Adopt.
 func (s *Store) TempDir() string { return filepath.Join(s.config.Dir, tempDir) }
 
-func (s *Store) path(dir string, id catalog.BlockID) string {
-	return filepath.Join(s.config.Dir, dir, id.String())
+// reread lists the store's folders afresh, and returns how many blocks they hold.
+func (s *Store) reread() (int, error) {
+	held, heldErr := s.held.reread()
+	damaged, damagedErr := s.quarantine.reread()
+	return held + damaged, errors.Join(heldErr, damagedErr)
 }
 
 // Path returns the block file of a block, if this node has one.
 func (s *Store) Path(id catalog.BlockID) (string, bool) {
-	path := s.path(heldDir, id)
+	path := s.held.path(id)
 	_, err := os.Stat(path)
 	return path, err == nil
 }
@@ -120,9 +135,12 @@ func (s *Store) Adopt(ctx context.Context, tempPath string, lease catalog.Lease,
 	return block, fault.Point("block.adopted")
 }
 
-// store makes a durable block of what fill writes.
-func (s *Store) store(id catalog.BlockID, fill func(io.Writer) error) error {
-	if err := errors.Join(disk.CheckRoom(s.TempDir()), fault.Point("block.create")); err != nil {
+// store makes a durable block of the size bytes that fill writes.
+func (s *Store) store(id catalog.BlockID, size int64, fill func(io.Writer) error) error {
+	if s.draining.Load() {
+		return errors.New("it is draining")
+	}
+	if err := errors.Join(disk.CheckRoomFor(s.TempDir(), max(size, 1)), fault.Point("block.create")); err != nil {
 		return err
 	}
 	temp := filepath.Join(s.TempDir(), rand.Text())
@@ -149,17 +167,29 @@ func (s *Store) install(temp string, id catalog.BlockID) error {
 	if err := fault.Point("block.synced"); err != nil {
 		return err
 	}
-	if err := disk.Rename(temp, s.path(heldDir, id)); err != nil {
+	if err := disk.Rename(temp, s.held.path(id)); err != nil {
 		return err
 	}
-	s.remove(quarantineDir, id)
+	s.held.look(id)
+	s.remove(&s.quarantine, id)
+	if s.draining.Load() {
+		s.wake() // a task's output, for which the drain must wait
+	}
 	return fault.Point("block.installed")
 }
 
-func (s *Store) remove(dir string, id catalog.BlockID) {
-	if err := os.Remove(s.path(dir, id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+// discard deletes this node's copy of a block, sound or not, and reports whether it had one.
+func (s *Store) discard(id catalog.BlockID) bool {
+	sound, damaged := s.remove(&s.held, id), s.remove(&s.quarantine, id)
+	return sound || damaged
+}
+
+func (s *Store) remove(from *shelf, id catalog.BlockID) bool {
+	removed, err := from.remove(id)
+	if err != nil {
 		s.config.Logger.Warn("cannot delete a block", "error", err)
 	}
+	return removed
 }
 
 // Read writes a range of block to w, from this node's copy if it has a sound
@@ -181,19 +211,19 @@ func (s *Store) Read(ctx context.Context, block catalog.Block, offset, length in
 
 // readLocal writes only verified bytes, and deals with any damage that it meets.
 func (s *Store) readLocal(ctx context.Context, id catalog.BlockID, offset, length int64, w io.Writer) error {
-	err := copyRange(ctx, s.path(heldDir, id), offset, length, w)
+	err := copyRange(ctx, s.held.path(id), offset, length, w)
 	if wire.KindOf(err) == wire.Corrupt {
 		s.ReportCorrupt(id)
 	} else if errors.Is(err, errAbsent) {
 		// The range may lie in a part that is sound.
-		err = copyRange(ctx, s.path(quarantineDir, id), offset, length, w)
+		err = copyRange(ctx, s.quarantine.path(id), offset, length, w)
 	}
 	return err
 }
 
 var errAbsent = wire.Errorf(wire.NotFound, "it has no copy")
 
-// copyRange copies a range of the block file at path, or all of it if length is negative.
+// copyRange copies a range of the block file at path.
 func copyRange(ctx context.Context, path string, offset, length int64, w io.Writer) error {
 	file, err := blockfile.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -202,7 +232,7 @@ func copyRange(ctx context.Context, path string, offset, length int64, w io.Writ
 		return err
 	}
 	defer file.Close()
-	if length < 0 {
+	if length == wholeBlock {
 		length = file.Size()
 	}
 	buffer := chunks.Get().(*chunk)
@@ -216,24 +246,6 @@ func copyRange(ctx context.Context, path string, offset, length int64, w io.Writ
 		}
 	}
 	return err
-}
-
-// ReportCorrupt verifies this node's copy of a block. If it is damaged it is set
-// aside, and the next audit has it replaced.
-func (s *Store) ReportCorrupt(id catalog.BlockID) {
-	_, _, _ = s.verifying.Do(id.String(), func() (any, error) { // it has no result
-		damage := copyRange(context.Background(), s.path(heldDir, id), 0, -1, io.Discard)
-		if wire.KindOf(damage) == wire.Corrupt {
-			s.config.Logger.Warn("setting a damaged block aside", "error", damage)
-			if err := disk.Rename(s.path(heldDir, id), s.path(quarantineDir, id)); err != nil {
-				s.config.Logger.Error("cannot set a damaged block aside", "error", err)
-			}
-		}
-		if damage != nil {
-			s.wake()
-		}
-		return nil, nil
-	})
 }
 
 // countingWriter tells how far a copy got, and whether the writer stopped it.
