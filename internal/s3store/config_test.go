@@ -1,7 +1,10 @@
 package s3store
 
 import (
+	"encoding/pem"
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -120,5 +123,31 @@ func TestAnEndpointThatHangsUpMayComeBack(t *testing.T) {
 	check(t, err)
 	if _, err = store.list(t.Context(), "s3://bucket/"); wire.KindOf(err) != wire.Unavailable || strings.Contains(err.Error(), "127.0.0.1") {
 		t.Fatalf("got %v, of kind %s", err, wire.KindOf(err))
+	}
+}
+
+func TestCertificatesAreChecked(t *testing.T) {
+	server := httptest.NewUnstartedServer(http.NotFoundHandler())
+	server.Config.ErrorLog = log.New(io.Discard, "", 0)
+	server.StartTLS()
+	defer server.Close()
+	setEnv(t, s3test.Env(server.URL)...)
+	m := &mock{Server: server}
+	refused(t, m.ask(t), "certificate is not trusted")
+	awsFile(t, "AWS_CA_BUNDLE", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	refused(t, m.ask(t), "the bucket does not exist")
+}
+
+func TestKeysInTheFileMayBeReplaced(t *testing.T) {
+	m := newMock(t)
+	awsFile(t, "AWS_SHARED_CREDENTIALS_FILE", "[default]\ncredential_process = echo "+`{"Version":1,"AccessKeyId":"first","SecretAccessKey":"s"}`)
+	store, err := fromEnvironment()
+	check(t, err)
+	for _, key := range []string{"first", "second"} {
+		_, err := store.list(t.Context(), "s3://bucket/")
+		if signature, _ := m.signature.Load().(string); !strings.Contains(signature, key) {
+			t.Fatalf("signed as %q, not %s: %v", signature, key, err)
+		}
+		awsFile(t, "AWS_SHARED_CREDENTIALS_FILE", "[default]\naws_access_key_id = second\naws_secret_access_key = s\n")
 	}
 }

@@ -14,11 +14,16 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/minio/minio-go/v7"
 
 	"github.com/mrmesh/mrnode/internal/inputs"
 	"github.com/mrmesh/mrnode/internal/s3store/s3test"
 	"github.com/mrmesh/mrnode/internal/wire"
 )
+
+func init() { minio.DefaultRetryUnit = time.Millisecond }
 
 func setEnv(t *testing.T, env ...string) {
 	for _, variable := range env {

@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -55,7 +56,7 @@ func run(ctx context.Context, command []string) error {
 	if err := server.Start(); err != nil {
 		return err
 	}
-	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
+	defer stopServer(server)
 	if err := makeBucket(ctx, address); err != nil {
 		printed, _ := os.ReadFile(log.Name())
 		return fmt.Errorf("the server did not start: %w\n%s", err, printed)
@@ -90,6 +91,16 @@ func newServer(dir string) (server *exec.Cmd, address string, err error) {
 		address = listener.Addr().String()
 	}
 	return server, address, nil
+}
+
+// stopServer also removes the sockets that the server names after its ports, and always keeps in /tmp.
+func stopServer(server *exec.Cmd) {
+	_, _ = server.Process.Kill(), server.Wait()
+	for i, arg := range server.Args {
+		if service, isPort := strings.CutSuffix(arg, ".port.grpc"); isPort {
+			_ = os.Remove("/tmp/seaweedfs" + service + "-grpc-" + server.Args[i+1] + ".sock")
+		}
+	}
 }
 
 func makeBucket(ctx context.Context, address string) error {
