@@ -141,6 +141,8 @@ func explainSilence(failures []answer) error {
 		switch {
 		case errors.Is(failure.err, transfer.ErrRefused):
 			return fmt.Errorf("%w by the node at %s", transfer.ErrRefused, failure.peer.Addr)
+		case errors.Is(failure.err, transfer.ErrOtherProtocol):
+			return failure.err
 		case errors.Is(failure.err, context.DeadlineExceeded):
 			places = append(places, failure.peer.Addr)
 		default:

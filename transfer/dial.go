@@ -47,10 +47,8 @@ func (e *Endpoint) connect(ctx context.Context, peer Peer, protocol Protocol) (*
 		if got.err == nil {
 			return got.conn, nil
 		}
-		for _, refusal := range []error{ErrRefused, ErrOtherMesh, ErrOtherNode} {
-			if errors.Is(got.err, refusal) {
-				return nil, refusal // without the TLS alert around it
-			}
+		if refused, is := errors.AsType[refusal](got.err); is {
+			return nil, refused // without the TLS alert around it
 		}
 		err = got.err
 	}
@@ -111,8 +109,15 @@ func (e *Endpoint) identify(ctx context.Context, addr string) (holder, error) {
 	return holderOf(conn.ConnectionState().TLS), nil
 }
 
-// Identify returns the identity that the node at addr proves in a handshake.
-func (e *Endpoint) Identify(ctx context.Context, addr string) (Identity, error) {
+// Probe returns the identity that the node at addr proves in a handshake,
+// whichever mesh it is in.
+func Probe(ctx context.Context, token Token, addr string) (Identity, error) {
+	e, err := NewClient(token)
+	if err != nil {
+		return Identity{}, err
+	}
+	defer e.Close()
+	e.trust.probing = true
 	peer, err := e.identify(ctx, addr)
 	return peer.Identity, err
 }
@@ -122,4 +127,10 @@ func (e *Endpoint) Identify(ctx context.Context, addr string) (Identity, error) 
 func (e *Endpoint) HasTwin(ctx context.Context, addr string) bool {
 	peer, err := e.identify(ctx, addr)
 	return err == nil && peer.Identity == e.trust.self.Identity && peer.instance != e.Instance()
+}
+
+// Incompatible reports whether err says that the peer has another token or
+// protocol version, which no retry will change.
+func Incompatible(err error) bool {
+	return errors.Is(err, ErrRefused) || errors.Is(err, ErrOtherProtocol)
 }

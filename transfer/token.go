@@ -74,8 +74,11 @@ func (Token) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, redacted) }
 // LogValue hides the secret.
 func (Token) LogValue() slog.Value { return slog.StringValue(redacted) }
 
-// GossipKey returns the AES-256 key for one mesh's gossip packets.
-func (t Token) GossipKey(mesh string) []byte { return t.derive("gossip " + mesh) }
+// GossipKey returns the AES-256 key for one mesh's gossip packets, which
+// builds with another protocol version cannot read.
+func (t Token) GossipKey(mesh string) []byte {
+	return t.derive("gossip " + protocolVersion + " " + mesh)
+}
 
 func (t Token) derive(purpose string) []byte {
 	key, err := hkdf.Key(sha256.New, t.secret[:], nil, "mrnode 1 "+purpose, secretSize)

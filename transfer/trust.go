@@ -20,20 +20,35 @@ var (
 	ErrOtherMesh = errors.New("the node belongs to another mesh")
 	// ErrOtherNode means that the address now belongs to a different node.
 	ErrOtherNode = errors.New("another node has this address")
+	// ErrForming means that the peer is in no mesh yet.
+	ErrForming = errors.New("the node is waiting for others to form a mesh")
 )
+
+// refusal is this end's reason for ending a handshake.
+type refusal struct{ error }
+
+func (r refusal) Unwrap() error { return r.error }
+
+// FormingPrefix starts the mesh ID of a node that is in no mesh yet. Only Probe
+// accepts such a node.
+const FormingPrefix = "forming "
 
 // Identity says who a node is. A client's is empty.
 type Identity struct{ Mesh, Node string }
 
+// Forming reports whether the node is in no mesh yet.
+func (id Identity) Forming() bool { return strings.HasPrefix(id.Mesh, FormingPrefix) }
+
 // holder is what a certificate says of the endpoint that presents it.
 type holder struct {
 	Identity
-	instance string
+	instance, protocol string
 }
 
 func holderOf(state tls.ConnectionState) holder {
 	name := state.PeerCertificates[0].Subject
-	return holder{Identity{Mesh: strings.Join(name.Organization, ""), Node: name.CommonName}, name.SerialNumber}
+	id := Identity{Mesh: strings.Join(name.Organization, ""), Node: name.CommonName}
+	return holder{id, name.SerialNumber, strings.Join(name.OrganizationalUnit, "")}
 }
 
 // trust proves who this endpoint is and decides whom it talks to.
@@ -42,13 +57,14 @@ type trust struct {
 	authority   *x509.Certificate
 	certificate tls.Certificate
 	mesh        atomic.Pointer[string] // nil until a client has reached a node
+	probing     bool                   // any mesh will do, or none
 }
 
 func newTrust(token Token, id Identity) (*trust, error) {
 	if token == (Token{}) {
 		return nil, errors.New("no token was given")
 	}
-	t := &trust{self: holder{id, rand.Text()}}
+	t := &trust{self: holder{id, rand.Text(), protocolVersion}}
 	if id.Mesh != "" {
 		t.mesh.Store(&id.Mesh)
 	}
@@ -66,7 +82,10 @@ func newTrust(token Token, id Identity) (*trust, error) {
 	// Dates are never checked: whoever can sign one certificate can sign the
 	// next, and a wrong clock must not keep a node out.
 	leaf, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{
-		Subject:   pkix.Name{CommonName: id.Node, Organization: []string{id.Mesh}, SerialNumber: t.self.instance},
+		Subject: pkix.Name{
+			CommonName: id.Node, Organization: []string{id.Mesh},
+			SerialNumber: t.self.instance, OrganizationalUnit: []string{t.self.protocol},
+		},
 		NotBefore: time.Unix(0, 0),
 		NotAfter:  time.Date(9999, time.December, 31, 23, 59, 59, 0, time.UTC),
 		KeyUsage:  x509.KeyUsageDigitalSignature,
@@ -88,9 +107,13 @@ func (t *trust) config(admit func(holder, Protocol) error, protocols ...string) 
 		InsecureSkipVerify:     true, // VerifyConnection checks the authority and IDs in place of host names.
 		VerifyConnection: func(state tls.ConnectionState) error {
 			if len(state.PeerCertificates) == 0 || state.PeerCertificates[0].CheckSignatureFrom(t.authority) != nil {
-				return ErrRefused
+				return refusal{ErrRefused}
 			}
-			return admit(holderOf(state), Protocol(state.NegotiatedProtocol))
+			peer := holderOf(state)
+			if err := t.checkProtocol(peer); err != nil {
+				return err
+			}
+			return admit(peer, Protocol(state.NegotiatedProtocol))
 		},
 	}
 }
@@ -112,15 +135,19 @@ func (t *trust) dialing(node string, protocol Protocol) *tls.Config {
 			return err
 		}
 		if node != "" && peer.Node != node {
-			return ErrOtherNode
+			return refusal{ErrOtherNode}
 		}
 		return nil
 	}, string(protocol))
 }
 
 func (t *trust) checkMesh(peer holder) error {
-	if mesh := t.mesh.Load(); peer.Mesh == "" || mesh != nil && *mesh != peer.Mesh {
-		return ErrOtherMesh
+	switch mesh := t.mesh.Load(); {
+	case t.probing:
+	case peer.Forming():
+		return refusal{ErrForming}
+	case peer.Mesh == "" || mesh != nil && *mesh != peer.Mesh:
+		return refusal{ErrOtherMesh}
 	}
 	return nil
 }

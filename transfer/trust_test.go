@@ -1,10 +1,10 @@
 package transfer
 
 import (
-	"context"
 	"crypto/tls"
 	"errors"
 	"net"
+	"strings"
 	"testing"
 
 	"github.com/quic-go/quic-go"
@@ -44,6 +44,7 @@ func TestListenerChecksThePeer(t *testing.T) {
 		admitted     bool
 	}{
 		"client":           {signed(testToken, Identity{}), web, true},
+		"other protocol":   {[]tls.Certificate{newerClient(t).trust.certificate}, web, false},
 		"no certificate":   {nil, web, false},
 		"wrong token":      {signed(NewToken(), Identity{"mesh", "b"}), web, false},
 		"foreign mesh":     {signed(testToken, Identity{"other", "b"}), web, false},
@@ -67,8 +68,15 @@ func TestListenerChecksThePeer(t *testing.T) {
 func TestClientSticksToItsFirstMesh(t *testing.T) {
 	first, foreign := listen(t, "a"), listenAs(t, anyPort, testToken, Identity{"other", "b"})
 	c := client(t, testToken)
-	if id, err := c.Identify(context.Background(), first.Addr()); err != nil || id != (Identity{"mesh", "a"}) {
-		t.Fatalf("got %v, %v", id, err)
+	forming := listenAs(t, anyPort, testToken, Identity{FormingPrefix + "x", "f"})
+	if err := echo(c, Peer{Addr: forming.Addr()}, Control); !errors.Is(err, ErrForming) {
+		t.Errorf("no mesh yet: got %v", err)
+	}
+	must(0, echo(c, peerOf(first), Control))
+	for _, node := range []*Endpoint{first, foreign, forming} {
+		if id, err := Probe(t.Context(), testToken, node.Addr()); err != nil || id != node.trust.self.Identity {
+			t.Errorf("a probe: got %v, %v", id, err)
+		}
 	}
 	if err := echo(c, Peer{Addr: foreign.Addr()}, Control); !errors.Is(err, ErrOtherMesh) {
 		t.Errorf("another mesh: got %v", err)
@@ -81,5 +89,21 @@ func TestClientSticksToItsFirstMesh(t *testing.T) {
 func TestZeroTokenOpensNothing(t *testing.T) {
 	if _, err := Listen(Config{Addr: anyPort, Identity: Identity{"mesh", "a"}}); err == nil {
 		t.Error("a node listens without a token")
+	}
+}
+
+// newerClient returns a client of a build with another protocol version. Call it
+// only from a test that is not parallel.
+func newerClient(t *testing.T) *Endpoint {
+	defer func(current string) { protocolVersion = current }(protocolVersion)
+	protocolVersion = "99"
+	return client(t, testToken)
+}
+
+func TestAnotherProtocolIsRefusedByName(t *testing.T) {
+	err := echo(newerClient(t), peerOf(listen(t, "a")), Control)
+	want := "that node speaks protocol " + protocolVersion + ", and this mrnode speaks protocol 99"
+	if !Incompatible(err) || !strings.HasSuffix(err.Error(), want) {
+		t.Errorf("got %v", err)
 	}
 }
