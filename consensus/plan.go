@@ -30,6 +30,7 @@ type seat struct {
 	health   health
 	leads    bool
 	caughtUp bool
+	draining bool // an operator wants it to give up its vote
 }
 
 // A change gives one node another role.
@@ -58,19 +59,22 @@ func plan(seats []seat) (next *change, settled bool) {
 		}
 	}
 	// Two voters stop when either dies, so a sole voter waits until it can
-	// promote two learners in a row.
+	// promote two learners in a row, unless it is handing over.
 	ready := filter(recruits, func(s seat) bool { return s.caughtUp })
-	if len(ready) > 1 || len(ready) == 1 && len(voters) > 1 {
+	if len(ready) > 1 || len(ready) == 1 && (len(voters) > 1 || target == 1) {
 		return &change{ready[0].id, voter}, false
 	}
 	return nil, len(recruits) == 0
 }
 
 func targetVoters(seats []seat, voters int) int {
-	present := len(filter(seats, func(s seat) bool { return s.health == live || s.health == quiet && s.role == voter }))
+	staying := filter(seats, func(s seat) bool { return !s.draining && (s.health == live || s.role == voter) })
+	present := len(filter(staying, func(s seat) bool { return s.health != gone }))
 	switch {
 	case present >= 5:
 		return 5
+	case len(staying) < 3 && slices.ContainsFunc(seats, func(s seat) bool { return s.draining }):
+		return 1
 	case present >= 3 || voters > 1:
 		return 3
 	}
@@ -78,10 +82,11 @@ func targetVoters(seats []seat, voters int) int {
 }
 
 // recruit returns the nodes that should become voters: enough to reach the
-// target without those that are gone, or else one that evens out the zones.
+// target without those that are gone or draining, or else one that evens out
+// the zones.
 func recruit(seats, voters []seat, target int) []seat {
-	standing := filter(voters, func(s seat) bool { return s.health != gone })
-	spares := filter(seats, func(s seat) bool { return s.role != voter && s.health == live })
+	standing := filter(voters, func(s seat) bool { return s.health != gone && !s.draining })
+	spares := filter(seats, func(s seat) bool { return s.role != voter && s.health == live && !s.draining })
 	crowd := crowds(standing)
 	better := func(a, b seat) int {
 		return cmp.Or(cmp.Compare(crowd[a.zone], crowd[b.zone]), cmp.Compare(b.role, a.role), cmp.Compare(a.id, b.id))
@@ -103,17 +108,26 @@ func recruit(seats, voters []seat, target int) []seat {
 	return nil
 }
 
-// leastUseful returns the voter to remove first. It is the leader only if there
-// is no other.
+// leastUseful returns the voter to remove first. It is the leader only if that
+// is draining, or there is no other.
 func leastUseful(voters []seat) seat {
-	others := filter(voters, func(s seat) bool { return !s.leads })
+	others := filter(voters, func(s seat) bool { return !s.leads || s.draining })
 	if len(others) == 0 {
 		return voters[0]
 	}
 	crowd := crowds(voters)
 	return slices.MinFunc(others, func(a, b seat) int {
-		return cmp.Or(cmp.Compare(a.health, b.health), cmp.Compare(crowd[b.zone], crowd[a.zone]), cmp.Compare(b.id, a.id))
+		return cmp.Or(cmp.Compare(a.worth(), b.worth()), cmp.Compare(crowd[b.zone], crowd[a.zone]), cmp.Compare(b.id, a.id))
 	})
+}
+
+// worth orders voters by how much they are needed. One that is down goes before
+// one that is draining, which may be part of the majority.
+func (s seat) worth() int {
+	if s.draining {
+		return 2 * int(s.health)
+	}
+	return 2*int(s.health) + 1
 }
 
 // crowds counts the seats in each zone.

@@ -34,6 +34,8 @@ func (w *world) require(holds bool, what string) {
 
 func (w *world) voters() []seat { return filter(w.seats, func(s seat) bool { return s.role == voter }) }
 
+func isDraining(s seat) bool { return s.draining }
+
 func isLive(s seat) bool { return s.health == live }
 
 func (w *world) hasMajority() bool { return len(filter(w.voters(), isLive)) > len(w.voters())/2 }
@@ -48,11 +50,14 @@ func (w *world) step() (settled bool) {
 		return settled
 	}
 	s := &w.seats[slices.IndexFunc(w.seats, func(s seat) bool { return s.id == next.id })]
-	w.require(!s.leads && s.role != next.role, "it changes the leader, or nothing")
+	w.require((!s.leads || s.draining) && s.role != next.role, "it changes the leader, or nothing")
 	w.require(next.role != voter || s.role == learner && s.caughtUp, "it promotes a node that has not caught up")
-	w.require(s.role != voter || next.role == outsider && len(w.voters()) > 3, "it shrinks below three")
+	w.require(s.role != voter || next.role == outsider && (len(w.voters()) > 3 || slices.ContainsFunc(w.seats, isDraining)), "it shrinks below three")
 	s.role = next.role
 	w.require(w.hasMajority(), "the change loses the majority")
+	if s.leads {
+		w.elect(s)
+	}
 	w.require(len(w.voters()) <= 6, "there are too many voters")
 	return false
 }
@@ -71,10 +76,14 @@ func (w *world) strike(i int, to health) bool {
 		return false
 	}
 	if w.seats[i].leads && to != live {
-		w.seats[i].leads = false
-		w.seats[slices.IndexFunc(w.seats, func(s seat) bool { return s.role == voter && isLive(s) })].leads = true
+		w.elect(&w.seats[i])
 	}
 	return true
+}
+
+func (w *world) elect(deposed *seat) {
+	deposed.leads = false
+	w.seats[slices.IndexFunc(w.seats, func(s seat) bool { return s.role == voter && isLive(s) })].leads = true
 }
 
 func (w *world) requireIdeal() {
@@ -144,4 +153,42 @@ func TestPlanKeepsOneVoterForTwoNodes(t *testing.T) {
 	w := newWorld(t, 0, 2)
 	w.settle()
 	w.require(w.seats[1].role == outsider, "the second node receives the log")
+}
+
+func TestPlanDrainsAllButOneNodeAndBack(t *testing.T) {
+	for seed := range uint64(500) {
+		w := newWorld(t, seed, 2+int(seed%7))
+		w.settle()
+		for i, victim := range w.rand.Perm(len(w.seats))[1:] {
+			w.seats[victim].draining = true
+			staying := len(w.seats) - 1 - i
+			if staying > 1 && w.rand.IntN(2) == 0 { // the next begins before this one is over
+				w.step()
+				continue
+			}
+			w.settle()
+			w.require(!slices.ContainsFunc(w.voters(), isDraining), "a draining node keeps its vote")
+			w.require(len(w.voters()) == min(5, (staying-1)|1), "the nodes that stay have the wrong number of voters")
+		}
+		for i := range w.seats {
+			w.seats[i].draining = false
+		}
+		w.settle()
+		w.requireIdeal()
+	}
+}
+
+func TestPlanKeepsTheMajorityWhileNodesDrainAndDie(t *testing.T) {
+	for seed := range uint64(500) {
+		w := newWorld(t, seed, 1+int(seed%9))
+		for range 100 {
+			switch i := w.rand.IntN(len(w.seats)); w.rand.IntN(5) {
+			case 0:
+				w.strike(i, health(w.rand.IntN(3)))
+			case 1:
+				w.seats[i].draining = !w.seats[i].draining
+			}
+			w.step()
+		}
+	}
 }

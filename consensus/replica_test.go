@@ -1,6 +1,7 @@
 package consensus
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"strings"
@@ -66,4 +67,43 @@ func TestUnknownFormatStopsTheNode(t *testing.T) {
 		}
 	}()
 	r.Apply(&raft.Log{Index: 7, Data: []byte{2}})
+}
+
+func FuzzEntryDecodesAsItWasEncoded(f *testing.F) {
+	f.Add(entry{header{1, 2, 3, 9}, []byte("chunk")}.encode())
+	f.Add(entry{header: header{Size: MaxCommand + 1}}.encode())
+	f.Add([]byte{formatVersion, 0})
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if e, err := decodeEntry(data); err == nil && (e.Size > MaxCommand || !bytes.Equal(e.encode(), data)) {
+			t.Errorf("decoded %+v", e)
+		}
+	})
+}
+
+// Each three bytes of the script pick a chunk of one of four commands, which thus
+// arrive in any order, overlapping, repeated and across terms.
+func FuzzChunksApplyOnlyAsWholeCommands(f *testing.F) {
+	f.Add([]byte{0, 0, 3, 1, 0, 8, 0, 3, 5}, uint8(1))
+	f.Add([]byte{2, 0, 4, 6, 4, 4, 3, 0, 2, 3, 1, 7}, uint8(3))
+	commands := []string{"abcdefgh", "ijklmnop", "qrstuvwx", "01234567"}
+	f.Fuzz(func(t *testing.T, script []byte, snapshotAt uint8) {
+		steady, restarted := newReplica(new(journal)), newReplica(new(journal))
+		for i, term := 0, uint64(1); 3*i+2 < len(script); i++ {
+			step := script[3*i:]
+			term += uint64(step[0] >> 2 & 1)
+			number, offset := uint64(step[0]&3), uint64(step[1]%8)
+			rest := commands[number][offset:]
+			e := chunkAt(term, header{term, number, offset, 8}, rest[:min(int(step[2]), len(rest))])
+			if e.Index = uint64(i + 1); i == int(snapshotAt) {
+				restarted = reborn(restarted)
+			}
+			if result, sealed := steady.Apply(e).(string); sealed && result != commands[number] {
+				t.Fatalf("step %d applied %q", i, result)
+			}
+			restarted.Apply(e)
+		}
+		if a, b := steady.machine.Snapshot(), restarted.machine.Snapshot(); !bytes.Equal(a, b) {
+			t.Errorf("applied %q, but %q with a snapshot between", a, b)
+		}
+	})
 }

@@ -126,12 +126,15 @@ func (s *store) dropSuperseded() error {
 
 // found makes a node with no log and no snapshot the only voter.
 func (s *store) found(settings *raft.Config) error {
-	self := raft.Server{Suffrage: raft.Voter, ID: settings.LocalID, Address: raft.ServerAddress(settings.LocalID)}
 	// The term goes to a store that is thrown away. That leaves a single write,
 	// so a crash cannot leave a node that has a term but no configuration.
-	err := raft.BootstrapCluster(settings, s, raft.NewInmemStore(), s.snapshots, nil, raft.Configuration{Servers: []raft.Server{self}})
+	err := raft.BootstrapCluster(settings, s, raft.NewInmemStore(), s.snapshots, nil, onlyVoter(settings.LocalID))
 	if errors.Is(err, raft.ErrCantBootstrap) {
 		return nil
 	}
 	return err
+}
+
+func onlyVoter(id raft.ServerID) raft.Configuration {
+	return raft.Configuration{Servers: []raft.Server{{Suffrage: raft.Voter, ID: id, Address: raft.ServerAddress(id)}}}
 }

@@ -20,14 +20,15 @@ const (
 type Candidate struct {
 	ID, Zone string
 	Alive    bool
+	Draining bool
 	Silent   time.Duration // how long the leader has not heard from it
 }
 
 // Tend picks the voters from the candidates until the term ends: one for up to
 // two live nodes, three for up to four and five beyond, spread over zones. It
-// never shrinks below three, and replaces a voter that has been silent or unable
-// to store entries for ten seconds. A voter that is not listed counts as silent
-// since the term began.
+// replaces a voter that is draining, or has been silent or unable to store entries
+// for ten seconds, and only draining shrinks the voters below three. A voter that
+// is not listed counts as silent since the term began.
 func (t *Term) Tend(candidates func() []Candidate) {
 	keeper := &tender{Term: t, candidates: candidates, added: map[string]time.Time{}, shunned: map[string]time.Time{}}
 	t.tender.Store(keeper)
@@ -96,7 +97,7 @@ func (k *tender) survey() []seat {
 }
 
 func (k *tender) seat(c Candidate, held role) seat {
-	s := seat{id: c.ID, zone: c.Zone, role: held, leads: c.ID == k.run.config.ID}
+	s := seat{id: c.ID, zone: c.Zone, role: held, leads: c.ID == k.run.config.ID, draining: c.Draining}
 	patience := k.run.config.replaceAfter
 	var stuck time.Duration
 	if held != outsider && !s.leads {
@@ -132,6 +133,7 @@ func (k *tender) apply(c change) bool {
 	}
 	k.mu.Unlock()
 	id, addr, r := raft.ServerID(c.id), raft.ServerAddress(c.id), k.run.raft
+	before := voters(r)
 	err := k.await(k.ctx, func() error {
 		switch c.role {
 		case learner:
@@ -147,7 +149,7 @@ func (k *tender) apply(c change) bool {
 	k.mu.Unlock()
 	if err != nil {
 		k.run.config.Logger.Debug("cannot change the voters", "node", c.id, "error", err)
-	} else if c.role != learner {
+	} else if !slices.Equal(before, voters(r)) {
 		k.run.config.Logger.Info("the voters changed", "voters", voters(r))
 	}
 	return err == nil
