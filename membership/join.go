@@ -67,7 +67,7 @@ func (m *Mesh) join(addr string) error {
 
 // rejoin keeps calling on seeds and missing peers, which memberlist itself
 // gives up on. The first round calls on all of them.
-func (m *Mesh) rejoin(seeds []string) {
+func (m *Mesh) rejoin(seeds []string, stranger func(string, error)) {
 	type outcome struct {
 		addr string
 		err  error
@@ -99,6 +99,9 @@ func (m *Mesh) rejoin(seeds []string) {
 			round(rejoinsPerRound)
 		case done := <-outcomes:
 			delete(calling, done.addr)
+			if stranger != nil && (transfer.Incompatible(done.err) || errors.Is(done.err, transfer.ErrOtherMesh)) {
+				stranger(done.addr, done.err)
+			}
 			if done.err != nil {
 				m.log.Debug("cannot rejoin", "error", done.err)
 			} else if slices.Contains(seeds, done.addr) {

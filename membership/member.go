@@ -18,6 +18,7 @@ type Member struct {
 	Addr     string // HOST:PORT at which the others reach it
 	Zone     string
 	Platform string
+	Version  string // of its build
 	Slots    int
 	Memory   int64
 	Leads    uint64 // the Raft term that it leads, else 0

@@ -29,6 +29,9 @@ type Config struct {
 	Seeds     []string // addresses to keep joining
 	PeersFile string   // where known peers outlast a restart
 	Logger    *slog.Logger
+	// Stranger, if set, hears each time that a seed or a missing peer's address
+	// answers with another token, protocol version or mesh.
+	Stranger func(addr string, cause error)
 
 	// For tests.
 	tune func(*memberlist.Config)
@@ -87,7 +90,7 @@ func Start(config Config) (*Mesh, error) {
 	m.close = sync.OnceValue(func() error { return m.leave(file) })
 	m.workers.Go(m.announce)
 	m.workers.Go(func() { m.remember(file) })
-	m.workers.Go(func() { m.rejoin(config.Seeds) })
+	m.workers.Go(func() { m.rejoin(config.Seeds, config.Stranger) })
 	return m, nil
 }
 
@@ -186,6 +189,14 @@ func (m *Mesh) Leader() (Member, bool) {
 		}
 	}
 	return leader, leader.Leads > 0
+}
+
+// Forget drops the dead members that are not to be kept, from the peers file too.
+// One that comes back is a member again.
+func (m *Mesh) Forget(keep func(id string) bool) {
+	m.edit(func() {
+		m.roster.dead = slices.DeleteFunc(m.roster.dead, func(dead Member) bool { return !keep(dead.ID) })
+	})
 }
 
 // Changed returns a channel that is closed at the next change to Members. Call

@@ -38,6 +38,15 @@ func loadPeers(path string) (*peersFile, error) {
 	return file, nil
 }
 
+// Remembered returns the peers in a peers file.
+func Remembered(path string) ([]Member, error) {
+	file, err := loadPeers(path)
+	if err != nil {
+		return nil, err
+	}
+	return file.saved.Peers, nil
+}
+
 func (f *peersFile) save(now memory) error {
 	if reflect.DeepEqual(now, f.saved) {
 		return nil

@@ -26,7 +26,6 @@ const (
 	lockFile     = "lock"
 	identityFile = "node.json"
 	peersFile    = "peers"
-	raftDir      = "raft"
 	blocksDir    = "blocks"
 
 	identityVersion = 1
@@ -38,11 +37,14 @@ type Settings struct {
 	Listen      string        `json:"listen,omitempty"`
 	Advertise   string        `json:"advertise,omitempty"`
 	Join        []string      `json:"join,omitempty"`
+	Expect      int           `json:"-"` // it matters only to the first start
 	Name        string        `json:"name,omitempty"`
 	Zone        string        `json:"zone,omitempty"`
 	Slots       int           `json:"slots,omitempty"`
 	Memory      int64         `json:"memory,omitempty"`
 	RepairAfter time.Duration `json:"repair_after,omitempty"`
+	ForgetAfter time.Duration `json:"forget_after,omitempty"`
+	MetricsAddr string        `json:"metrics_addr,omitempty"`
 }
 
 func (s Settings) or(last Settings) Settings {
@@ -54,6 +56,7 @@ func (s Settings) or(last Settings) Settings {
 	}
 	s.Listen, s.Name, s.Zone = cmp.Or(s.Listen, last.Listen), cmp.Or(s.Name, last.Name), cmp.Or(s.Zone, last.Zone)
 	s.Slots, s.Memory, s.RepairAfter = cmp.Or(s.Slots, last.Slots), cmp.Or(s.Memory, last.Memory), cmp.Or(s.RepairAfter, last.RepairAfter)
+	s.ForgetAfter, s.MetricsAddr = cmp.Or(s.ForgetAfter, last.ForgetAfter), cmp.Or(s.MetricsAddr, last.MetricsAddr)
 	return s
 }
 
@@ -63,11 +66,19 @@ type identity struct {
 	Mesh    string `json:"mesh"`
 	Node    string `json:"node"`
 	Founder bool   `json:"founder,omitempty"`
+	// HasLog says that the log in logDir has been opened, and so may hold votes.
+	HasLog bool `json:"has_log,omitempty"`
+	// AmbientToken says that the token came from the environment.
+	AmbientToken bool `json:"ambient_token,omitempty"`
 	// Boots counts the starts that got as far as opening the log.
 	Boots    uint64   `json:"boots"`
 	ResetKey []byte   `json:"reset_key"`
 	Settings Settings `json:"settings"`
 }
+
+// logDir is named after the mesh's latest recovery, so that writing the identity
+// moves a node to the new mesh and the new log in one step.
+func (id identity) logDir() string { return "raft" + filepath.Ext(id.Mesh) }
 
 func newID() string { return strings.ToLower(rand.Text()[:16]) }
 
@@ -100,7 +111,7 @@ func openDataDir(path string) (*dataDir, error) {
 		return nil, fmt.Errorf("cannot lock the data directory: %w", err)
 	}
 	if !locked {
-		return nil, fmt.Errorf("the data directory %s is locked: another node is using it; give each node its own --data", path)
+		return nil, fmt.Errorf("the data directory %s is locked: a node is running on it; stop that one, or give each node its own --data", path)
 	}
 	return d, nil
 }
@@ -141,8 +152,8 @@ func (d *dataDir) readIdentity() (id identity, found bool, err error) {
 		return id, false, fmt.Errorf("%s is incomplete", path)
 	}
 	// A node that has forgotten its votes must not cast more under the same ID.
-	if log, _ := os.ReadDir(d.path(raftDir)); len(log) == 0 && id.Boots > 0 {
-		return id, false, fmt.Errorf("%s is missing or empty; empty all of %s to join as a new node", d.path(raftDir), d.root)
+	if log, _ := os.ReadDir(d.path(id.logDir())); len(log) == 0 && id.HasLog {
+		return id, false, fmt.Errorf("%s is missing or empty; empty all of %s to join as a new node", d.path(id.logDir()), d.root)
 	}
 	return id, true, nil
 }
@@ -168,6 +179,14 @@ func ReadToken(path string) (transfer.Token, error) {
 	return token, nil
 }
 
-func (d *dataDir) writeToken(token transfer.Token) error {
-	return disk.WriteFile(d.path(TokenFile), []byte(token.Reveal()+"\n"), 0o600)
+// WriteToken writes a token's file, which only its owner may read.
+func WriteToken(path string, token transfer.Token) error {
+	return disk.WriteFile(path, []byte(token.Reveal()+"\n"), 0o600)
+}
+
+func (d *dataDir) write(id identity, token transfer.Token) error {
+	if err := WriteToken(d.path(TokenFile), token); err != nil {
+		return err
+	}
+	return d.writeIdentity(id)
 }

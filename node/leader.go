@@ -11,6 +11,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/driver"
 	"github.com/mrmesh/mrnode/internal/ledger"
+	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/node/files"
 )
 
@@ -49,17 +50,24 @@ func (n *Node) lead(ctx context.Context, term *consensus.Term) {
 	l := &leadership{ServeMux: http.NewServeMux(), node: n, term: term, driver: driver.New(n.replica, term)}
 	api.Sync.Handle(l.ServeMux, l.driver.Sync)
 	api.LeaderStatus.Handle(l.ServeMux, l.status)
+	api.ListNodes.Handle(l.ServeMux, l.listNodes)
+	api.DrainNode.Handle(l.ServeMux, l.drainNode)
+	api.WatchDrain.Handle(l.ServeMux, l.watchDrain)
+	api.TakeBackup.Handle(l.ServeMux, l.takeBackup)
+	api.Reclaim.Handle(l.ServeMux, l.reclaim)
 	files.Register(l.ServeMux, l)
 	l.registerJobs()
 
 	n.logger.Info("leading the mesh", "term", term.Number())
 	n.leading.Store(l)
 	n.members.SetLeads(term.Number())
-	go term.Tend(l.candidates) // it ends with the term, which may outlast ctx until the log closes
+	_ = l.driver.Command(ctx, tracker.Command{Lead: n.self.Name}) // it fails only with the term
+	go term.Tend(l.candidates)                                    // it ends with the term, which may outlast ctx until the log closes
 	var duties sync.WaitGroup
 	duties.Go(func() { files.Tend(ctx, l) })
 	duties.Go(func() { l.deliverToS3(ctx) })
 	duties.Go(func() { l.compareReplicas(ctx) })
+	duties.Go(func() { l.forgetLongDead(ctx) })
 	duties.Go(func() { l.logNodes(ctx) })
 	for ctx.Err() == nil {
 		if err := l.driver.Run(ctx); ctx.Err() == nil {
@@ -81,7 +89,9 @@ func (l *leadership) nodes() (nodes []catalog.Node) {
 func (l *leadership) candidates() []consensus.Candidate {
 	var candidates []consensus.Candidate
 	for _, node := range l.nodes() {
-		candidates = append(candidates, consensus.Candidate{ID: node.ID, Zone: node.Zone, Alive: node.Alive, Silent: l.driver.Silence(node.ID)})
+		candidates = append(candidates, consensus.Candidate{
+			ID: node.ID, Zone: node.Zone, Alive: node.Alive, Draining: node.Draining, Silent: l.driver.Silence(node.ID),
+		})
 	}
 	return candidates
 }
@@ -114,12 +124,7 @@ func (l *leadership) logNodes(ctx context.Context) {
 // check holds only if no other entry comes between, so it waits for a lull.
 func (l *leadership) compareReplicas(ctx context.Context) {
 	var checked uint64
-	for {
-		select {
-		case <-time.After(compareEvery):
-		case <-ctx.Done():
-			return
-		}
+	for range ticks(ctx, compareEvery) {
 		var check *ledger.Check
 		l.node.replica.View(func(state *ledger.Ledger) {
 			if state.Index != checked && state.Tracker.Idle() {
@@ -144,7 +149,7 @@ func (l *leadership) read(ctx context.Context, look func(*ledger.Ledger) error) 
 
 // Read implements files.Log.
 func (l *leadership) Read(ctx context.Context, look func(*catalog.Catalog, []catalog.Node) error) error {
-	return l.read(ctx, func(state *ledger.Ledger) error { return look(state.Catalog, state.Tracker.CatalogNodes()) })
+	return l.read(ctx, func(state *ledger.Ledger) error { return look(state.Catalog, l.nodesOf(state)) })
 }
 
 // Commit implements files.Log.

@@ -19,6 +19,7 @@ import (
 	"github.com/mrmesh/mrnode/consensus"
 	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/disk"
 	"github.com/mrmesh/mrnode/internal/driver"
 	"github.com/mrmesh/mrnode/internal/machine"
 	"github.com/mrmesh/mrnode/internal/tracker"
@@ -32,16 +33,18 @@ import (
 const (
 	DefaultListen      = "127.0.0.1:7700"
 	DefaultRepairAfter = 10 * time.Minute
+	DefaultForgetAfter = 72 * time.Hour
 )
 
 // Config says how to start a node.
 type Config struct {
 	DataDir string
 	Settings
-	// Token replaces the one in the data directory. FirstToken serves only if
-	// there is none, so that a token meant for another mesh does no harm.
-	Token, FirstToken *transfer.Token
-	Logger            *slog.Logger
+	// Token replaces the one in the data directory. AmbientToken, from the
+	// environment, replaces only one that came from there too, so that a token
+	// meant for another mesh does no harm.
+	Token, AmbientToken *transfer.Token
+	Logger              *slog.Logger
 }
 
 // Node is a running peer.
@@ -51,14 +54,16 @@ type Node struct {
 	// Founded says that this start made a new mesh.
 	Founded bool
 
-	self     tracker.Node
-	logger   *slog.Logger
-	endpoint *transfer.Endpoint
-	members  *membership.Mesh
-	log      *consensus.Log
-	replica  *driver.Replica
-	blocks   *blocks.Store
-	runner   *runner.Runner
+	self          tracker.Node
+	mesh, dataDir string
+	forgetAfter   time.Duration
+	logger        *slog.Logger
+	endpoint      *transfer.Endpoint
+	members       *membership.Mesh
+	log           *consensus.Log
+	replica       *driver.Replica
+	blocks        *blocks.Store
+	runner        *runner.Runner
 
 	// leading is nil unless this node is the leader.
 	leading atomic.Pointer[leadership]
@@ -66,10 +71,27 @@ type Node struct {
 	answering  atomic.Value
 	registered chan struct{}
 	register   sync.Once
+	// started says that all the parts above are there.
+	started atomic.Bool
+	synced  atomic.Pointer[contact]
+	// list is the leader's list of nodes, in order of ID.
+	list atomic.Pointer[[]catalog.Node]
+
+	strangers    chan *stranger
+	lastStranger atomic.Pointer[stranger]
+	superseded   chan struct{}
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
 	closers []func() error
+}
+
+// contact is the last report to which the leader answered that the node is registered.
+type contact struct {
+	at      time.Time
+	running int
+	// version changes with the store and the nodes.
+	version uint64
 }
 
 // Start founds a mesh, joins one or takes up its old place. ctx bounds only the start.
@@ -79,7 +101,10 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 		return nil, err
 	}
 	running, stop := context.WithCancel(context.Background())
-	n := &Node{logger: config.Logger, registered: make(chan struct{}), stop: stop, closers: []func() error{dir.lock.Close}}
+	n := &Node{
+		logger: config.Logger, dataDir: dir.root, stop: stop, closers: []func() error{dir.lock.Close},
+		registered: make(chan struct{}), strangers: make(chan *stranger, strangerQueue), superseded: make(chan struct{}),
+	}
 	defer func() {
 		if err != nil {
 			_ = n.Close() // err is the cause
@@ -89,14 +114,15 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 	if err != nil {
 		return nil, err
 	}
+	n.mesh, n.forgetAfter = id.Mesh, cmp.Or(id.Settings.ForgetAfter, DefaultForgetAfter)
 	if err := n.listen(&id, token); err != nil {
 		return nil, err
 	}
-	if err := n.open(dir, id, token); err != nil {
+	if err := n.open(dir, &id, token); err != nil {
 		return nil, err
 	}
 	n.endpoint.Serve(n.routes())
-	if !n.Restarted && len(id.Settings.Join) > 0 {
+	if !n.Restarted && len(id.Settings.Join) > 0 && config.Expect == 0 {
 		if err := n.members.Join(ctx, id.Settings.Join); err != nil {
 			return nil, fmt.Errorf("cannot join: %w", err)
 		}
@@ -104,22 +130,36 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 	n.running.Go(func() { n.leadWhenElected(running) })
 	n.running.Go(func() { n.runner.Run(running, n.report) })
 	n.running.Go(func() { n.blocks.Run(running) })
+	n.running.Go(func() { n.followList(running) })
+	n.running.Go(func() { n.watchStrangers(running, dir, id, token) })
+	n.started.Store(true)
 	return n, nil
 }
 
 func (n *Node) identify(ctx context.Context, config Config, dir *dataDir) (id identity, token transfer.Token, err error) {
-	id, n.Restarted, err = dir.readIdentity()
+	if id, n.Restarted, err = dir.readIdentity(); err != nil {
+		return id, token, err
+	}
+	id.Settings = config.or(id.Settings)
+	if err := checkLoopback(ctx, id.Settings); err != nil {
+		return id, token, err
+	}
+	if err := n.serveMetrics(id.Settings.MetricsAddr); err != nil {
+		return id, token, err
+	}
 	switch {
-	case err != nil:
 	case !n.Restarted:
 		id, token, err = enrol(ctx, config, dir)
 		n.Founded = id.Founder
 	case config.Token != nil:
-		token = *config.Token
+		token, id.AmbientToken = *config.Token, false
+	case config.AmbientToken != nil && id.AmbientToken:
+		token = *config.AmbientToken
 	default:
-		token, err = ReadToken(dir.path(TokenFile))
+		if token, err = ReadToken(dir.path(TokenFile)); err == nil && config.AmbientToken != nil && token != *config.AmbientToken {
+			n.logger.Warn("keeping this node's own token, and not the environment's; pass --token-file to replace it")
+		}
 	}
-	id.Settings = config.or(id.Settings)
 	return id, token, err
 }
 
@@ -152,18 +192,19 @@ func (n *Node) listen(id *identity, token transfer.Token) (err error) {
 
 // open starts the parts that keep files. The identity is written before the log
 // is, so that no log is without one, and again after, to count the boot.
-func (n *Node) open(dir *dataDir, id identity, token transfer.Token) (err error) {
+func (n *Node) open(dir *dataDir, id *identity, token transfer.Token) (err error) {
 	if !n.Restarted {
-		if err := errors.Join(dir.writeToken(token), dir.writeIdentity(id)); err != nil {
+		if err := dir.write(*id, token); err != nil {
 			return err
 		}
 	}
 	self := n.self
 	n.members, err = membership.Start(membership.Config{
 		Endpoint: n.endpoint, Key: token.GossipKey(id.Mesh), Seeds: id.Settings.Join, PeersFile: dir.path(peersFile), Logger: n.logger,
+		Stranger: n.meetStranger,
 		Self: membership.Member{
 			ID: self.ID, Boot: strconv.FormatUint(self.Boot, 10), Name: self.Name, Addr: self.Addr, Zone: self.Zone,
-			Platform: self.Platform, Slots: self.Slots, Memory: self.Memory,
+			Platform: self.Platform, Version: machine.Build(), Slots: self.Slots, Memory: self.Memory,
 		},
 	})
 	if err != nil {
@@ -172,15 +213,15 @@ func (n *Node) open(dir *dataDir, id identity, token transfer.Token) (err error)
 	n.closers = append(n.closers, n.members.Close)
 	n.replica = driver.NewReplica(n.halt)
 	n.log, err = consensus.Open(consensus.Config{
-		Dir: dir.path(raftDir), ID: id.Node, Found: id.Founder && id.Boots == 0,
+		Dir: dir.path(id.logDir()), ID: id.Node, Found: id.Founder && !id.HasLog,
 		Endpoint: n.endpoint, Resolve: n.addrOf, Machine: n.replica, Logger: n.logger,
 	})
 	if err != nil {
 		return err
 	}
 	n.closers = append(n.closers, n.log.Close)
-	id.Boots = self.Boot
-	if err := errors.Join(dir.writeToken(token), dir.writeIdentity(id)); err != nil {
+	id.Boots, id.HasLog = self.Boot, true
+	if err := dir.write(*id, token); err != nil {
 		return err
 	}
 	dial := func(node string) api.Peer { return n.peer(node, transfer.Bulk) }
@@ -207,12 +248,25 @@ func (n *Node) routes() http.Handler {
 
 // report is the executor.Leader of this node.
 func (n *Node) report(ctx context.Context, report *tracker.Report) (driver.Reply, error) {
+	report.Gauges = n.gauges()
 	reply, err := api.Sync.Call(ctx, leaderCaller{n}, report)
 	if err == nil && reply.Registered {
+		n.synced.Store(&contact{time.Now(), len(report.Running), reply.StoreVersion})
 		n.register.Do(func() { close(n.registered) })
 		n.blocks.Notice(reply.StoreVersion)
 	}
 	return reply, err
+}
+
+func (n *Node) gauges() tracker.Gauges {
+	free, size, _ := disk.Room(n.dataDir) // zeros mean unknown
+	return tracker.Gauges{DiskFree: free, DiskSize: size, Load: machine.Load()}
+}
+
+// hasLeader reports whether a leader is answering this node.
+func (n *Node) hasLeader() bool {
+	synced := n.synced.Load()
+	return synced != nil && time.Since(synced.at) < tracker.LossTimeout
 }
 
 func (n *Node) halt(err error) {
@@ -228,14 +282,6 @@ func (n *Node) addrOf(node string) (string, bool) {
 func (n *Node) peer(node string, lane transfer.Lane) api.Peer {
 	addr, _ := n.addrOf(node) // without one the dial fails
 	return api.Peer{Transport: n.endpoint.Transport(transfer.Peer{Node: node, Addr: addr}, lane)}
-}
-
-func (n *Node) gossipedNodes() []catalog.Node {
-	var nodes []catalog.Node
-	for _, m := range n.members.Members() {
-		nodes = append(nodes, catalog.Node{ID: m.ID, Name: m.Name, Addr: m.Addr, Zone: m.Zone, Alive: m.Alive})
-	}
-	return nodes
 }
 
 // Name returns the node's name.

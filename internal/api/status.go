@@ -33,6 +33,8 @@ type MeshStatus struct {
 	// Spare is how many more nodes, whichever they are, may fail with neither
 	// the majority nor the last copy of a block lost.
 	Spare int `json:"spare"`
+	// Hold says why unused blocks are being kept, and is empty when they are not.
+	Hold string `json:"hold,omitempty"`
 }
 
 // The states of a node.
@@ -53,6 +55,7 @@ type NodeStatus struct {
 	Voter    bool   `json:"voter"`
 	Zone     string `json:"zone,omitempty"`
 	Platform string `json:"platform"`
+	Version  string `json:"version,omitempty"`
 	Slots    int    `json:"slots"`
 	Running  int    `json:"running"`
 	Memory   int64  `json:"memory"`

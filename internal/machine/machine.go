@@ -1,10 +1,24 @@
 // Package machine owns what mrnode knows of the computer that it runs on.
 package machine
 
-import "runtime"
+import (
+	"runtime"
+	"runtime/debug"
+)
 
 // Platform is this build's system and processor, as in "linux/amd64".
 const Platform = runtime.GOOS + "/" + runtime.GOARCH
+
+// Build returns the version that the Go toolchain gave this program.
+func Build() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "unknown"
+}
+
+// Load returns the machine's load average over a minute, divided by its cores.
+func Load() float64 { return loadAverage() / float64(runtime.NumCPU()) }
 
 // Slots returns the default number of attempts to run at once: one for each
 // core that this process may use.

@@ -1,10 +1,23 @@
 package machine
 
-import "golang.org/x/sys/unix"
+import (
+	"encoding/binary"
+
+	"golang.org/x/sys/unix"
+)
 
 func totalMemory() int64 {
 	total, _ := unix.SysctlUint64("hw.memsize") // always there
 	return int64(total)
+}
+
+// loadAverage reads a struct loadavg: three 32-bit averages, padding, and their scale.
+func loadAverage() float64 {
+	raw, err := unix.SysctlRaw("vm.loadavg")
+	if err != nil || len(raw) < 24 {
+		return 0
+	}
+	return float64(binary.NativeEndian.Uint32(raw)) / float64(binary.NativeEndian.Uint64(raw[16:]))
 }
 
 // UsageOf describes a process. Its memory cannot be read here without cgo.

@@ -34,6 +34,12 @@ func totalMemory() int64 {
 	return total
 }
 
+func loadAverage() float64 {
+	var info unix.Sysinfo_t
+	_ = unix.Sysinfo(&info) // fails only on a bad pointer
+	return float64(info.Loads[0]) / (1 << unix.SI_LOAD_SHIFT)
+}
+
 // UsageOf describes a process, or returns the zero Usage if it cannot.
 func UsageOf(pid int) Usage {
 	const stateField, residentField = 0, 21 // counted from after the command's name

@@ -1,0 +1,194 @@
+package node
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/mrmesh/mrnode/consensus"
+	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/driver"
+	"github.com/mrmesh/mrnode/internal/ledger"
+	"github.com/mrmesh/mrnode/internal/tracker"
+	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/membership"
+	"github.com/mrmesh/mrnode/transfer"
+)
+
+// Rebuild says where to make a mesh anew, with one node as its only voter. That
+// node must be stopped. The others follow it once it has started.
+type Rebuild struct {
+	DataDir string
+	// Token is needed only if DataDir has none.
+	Token *transfer.Token
+	// DryRun makes every check, and changes nothing.
+	DryRun bool
+}
+
+// Recover rebuilds a mesh from the log of one of its nodes.
+func Recover(ctx context.Context, r Rebuild) (covers api.Coverage, _ error) {
+	if _, err := os.Stat(filepath.Join(r.DataDir, identityFile)); err != nil {
+		return covers, fmt.Errorf("%s is not a node's data directory: %w", r.DataDir, err)
+	}
+	s, err := openSurvivor(ctx, r)
+	if err != nil {
+		return covers, err
+	}
+	defer s.dir.lock.Close()
+	var damage error
+	replica := driver.NewReplica(func(err error) { damage = cmp.Or(damage, err) })
+	end, err := consensus.Replay(s.dir.path(s.id.logDir()), replica)
+	if err := cmp.Or(err, damage); err != nil {
+		return covers, err
+	}
+	if later := s.latestPeer(); end.Before(later.end) {
+		return covers, fmt.Errorf("node %s at %s has a later log than this one; stop that node and recover there", later.Name, later.Addr)
+	}
+	if end.Index == 0 {
+		return covers, errors.New("this node has no log, because it was not a voter; recover on one that was, or use `mrnode restore`")
+	}
+	state, err := ledger.Restore(replica.Snapshot())
+	if err != nil {
+		return covers, err
+	}
+	return coverage(state, end.Written), s.succeed(state, "the mesh was recovered after it had lost its majority")
+}
+
+// Restore rebuilds a mesh from a backup, on one of its nodes or on a new one.
+func Restore(ctx context.Context, r Rebuild, path string) (covers api.Coverage, _ error) {
+	b, state, err := readBackup(path)
+	if err != nil {
+		return covers, err
+	}
+	s, err := openSurvivor(ctx, r)
+	if err != nil {
+		return covers, err
+	}
+	defer s.dir.lock.Close()
+	if s.id.Mesh == "" || succeeds(b.Mesh, s.id.Mesh) {
+		s.id.Mesh = b.Mesh
+	}
+	if !sameOrigin(s.id.Mesh, b.Mesh) {
+		return covers, fmt.Errorf("%s is a backup of another mesh than the one in %s; restore it on one of its own nodes, or into an empty directory", path, r.DataDir)
+	}
+	return coverage(state, time.Unix(0, b.Taken)), s.succeed(state, "the mesh was restored from a backup that was taken while the job ran")
+}
+
+// survivor is the stopped node on which a mesh is rebuilt.
+type survivor struct {
+	Rebuild
+	dir   *dataDir
+	id    identity
+	peers []peerLog
+}
+
+// peerLog is what a peer says of its log. All is zero if it did not answer.
+type peerLog struct {
+	membership.Member
+	end     consensus.Position
+	working bool
+}
+
+func openSurvivor(ctx context.Context, r Rebuild) (*survivor, error) {
+	dir, err := openDataDir(r.DataDir)
+	if err != nil {
+		return nil, err
+	}
+	s := &survivor{Rebuild: r, dir: dir}
+	if err := s.look(ctx); err != nil {
+		return nil, errors.Join(err, dir.lock.Close())
+	}
+	return s, nil
+}
+
+func (s *survivor) look(ctx context.Context) (err error) {
+	var known bool
+	if s.id, known, err = s.dir.readIdentity(); err != nil {
+		return err
+	}
+	if !known {
+		s.id = newIdentity()
+	}
+	if s.Token, err = firstToken(Config{Token: s.Token}, s.dir); err != nil {
+		return err
+	}
+	if s.Token == nil {
+		return wire.Errorf(wire.Invalid, "a backup does not hold the mesh's token, and %s has none; pass --token-file", s.DataDir)
+	}
+	if err := s.askPeers(ctx); err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(s.peers, func(p peerLog) bool { return p.working }); i >= 0 {
+		return fmt.Errorf("the mesh is working: node %s at %s has a leader. Start this node to rejoin it; to replace its state, first stop every node",
+			s.peers[i].Name, s.peers[i].Addr)
+	}
+	return ctx.Err()
+}
+
+func (s *survivor) askPeers(ctx context.Context) error {
+	members, err := membership.Remembered(s.dir.path(peersFile))
+	if err != nil {
+		return err
+	}
+	s.peers = make([]peerLog, len(members))
+	var asking sync.WaitGroup
+	for i, member := range members {
+		asking.Go(func() { s.peers[i] = s.ask(ctx, member) })
+	}
+	asking.Wait()
+	return nil
+}
+
+// ask has an endpoint for each peer, because some may be in a recovered mesh already.
+func (s *survivor) ask(ctx context.Context, member membership.Member) peerLog {
+	endpoint, err := transfer.NewClient(*s.Token)
+	if err != nil {
+		return peerLog{}
+	}
+	defer endpoint.Close()
+	ctx, cancel := context.WithTimeout(ctx, joinPatience)
+	defer cancel()
+	peer := api.Peer{Transport: endpoint.Transport(transfer.Peer{Node: member.ID, Addr: member.Addr}, transfer.Control)}
+	state, _ := api.LogEnd.Call(ctx, peer, struct{}{}) // most are expected to be gone
+	return peerLog{member, consensus.Position{Term: state.Term, Index: state.Index}, state.Working}
+}
+
+func (s *survivor) latestPeer() (latest peerLog) {
+	for _, peer := range s.peers {
+		if latest.end.Before(peer.end) {
+			latest = peer
+		}
+	}
+	return latest
+}
+
+// succeed makes the node the only voter of a successor mesh with the given state.
+// The old log stays as it was, and a crash before the last step changes nothing.
+func (s *survivor) succeed(state *ledger.Ledger, why string) error {
+	if s.DryRun {
+		return nil
+	}
+	// The lost end of the log may have given these jobs' attempt IDs to other work.
+	entry := ledger.Entry{At: time.Now().UnixNano()}
+	for _, job := range state.Tracker.Jobs {
+		if !job.Ended() {
+			entry.Jobs = append(entry.Jobs, tracker.Command{Stop: &tracker.Stop{Job: job.ID, State: tracker.Failed, Reason: why}})
+		}
+	}
+	state.Catalog.HoldDeletions(entry.At)
+	if _, err := state.Apply(state.Index+1, entry.Encode()); err != nil {
+		return err
+	}
+	id := s.id
+	id.Mesh, id.Founder, id.HasLog = newSuccessor(id.Mesh), false, true
+	if err := consensus.Seed(s.dir.path(id.logDir()), id.Node, state.Index, state.Snapshot()); err != nil {
+		return err
+	}
+	return s.dir.write(id, *s.Token)
+}
