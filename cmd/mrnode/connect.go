@@ -26,30 +26,62 @@ func addMeshFlags(cmd *cobra.Command) {
 	cmd.PersistentFlags().String("token-file", "", "read the mesh's token from `FILE` (or set MRNODE_TOKEN_FILE or MRNODE_TOKEN)")
 }
 
+// givenPeers returns the peers that the user has named, if any. An empty --peer
+// sets aside the environment and the login.
 func givenPeers(cmd *cobra.Command) string {
-	return cmp.Or(cmd.Flag("peer").Value.String(), os.Getenv("MRNODE_PEER"))
+	if flag := cmd.Flag("peer"); flag.Changed {
+		return flag.Value.String()
+	}
+	if peers := os.Getenv("MRNODE_PEER"); peers != "" {
+		return peers
+	}
+	saved, err := readLogin()
+	if err != nil {
+		return node.DefaultListen // so that a job does not run embedded; connect reports it
+	}
+	return strings.Join(saved.Peers, ",")
+}
+
+// givenToken returns nil if neither a flag nor the environment has one.
+func givenToken(cmd *cobra.Command) (*transfer.Token, error) {
+	if path := cmd.Flag("token-file").Value.String(); path != "" {
+		return tokenInFile(path)
+	}
+	return tokenInEnvironment()
+}
+
+// usualToken returns that of the login, or else that of a node on this machine.
+func usualToken() (*transfer.Token, error) {
+	if saved, err := readLogin(); err != nil || saved.token != nil {
+		return saved.token, err
+	}
+	path := filepath.Join(defaultDataDir(), node.TokenFile)
+	if _, absent := os.Stat(path); errors.Is(absent, fs.ErrNotExist) {
+		return nil, tokenError{fmt.Errorf("no token for a mesh: run `mrnode login`, pass --token-file or set MRNODE_TOKEN_FILE (no node has left one in %s)", path)}
+	}
+	return tokenInFile(path)
+}
+
+func meshConfig(cmd *cobra.Command) (config client.Config, err error) {
+	if config.Peers, err = parseAddrs("--peer", cmp.Or(givenPeers(cmd), node.DefaultListen)); err != nil {
+		return config, err
+	}
+	token, err := givenToken(cmd)
+	if token == nil && err == nil {
+		token, err = usualToken()
+	}
+	if err == nil {
+		config.Token = *token
+	}
+	return config, err
 }
 
 func connect(cmd *cobra.Command) (*client.Client, error) {
-	peers, err := parseAddrs("--peer", cmp.Or(givenPeers(cmd), node.DefaultListen))
+	config, err := meshConfig(cmd)
 	if err != nil {
 		return nil, err
 	}
-	token, err := tokenInFile(cmd.Flag("token-file").Value.String())
-	if token == nil && err == nil {
-		token, err = tokenInEnvironment()
-	}
-	if token == nil && err == nil {
-		path := filepath.Join(defaultDataDir(), node.TokenFile)
-		if _, absent := os.Stat(path); errors.Is(absent, fs.ErrNotExist) {
-			return nil, tokenError{fmt.Errorf("no token for a mesh: pass --token-file or set MRNODE_TOKEN_FILE (no node has left one in %s)", path)}
-		}
-		token, err = tokenInFile(path)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return client.Dial(cmd.Context(), client.Config{Peers: peers, Token: *token})
+	return client.Dial(cmd.Context(), config)
 }
 
 // tokenInFile returns nil for an empty path.
@@ -78,8 +110,13 @@ func tokenInEnvironment() (*transfer.Token, error) {
 }
 
 func defaultDataDir() string {
+	return cmp.Or(os.Getenv("MRNODE_DATA"), userDir("XDG_DATA_HOME", ".local/share"))
+}
+
+// userDir returns mrnode's folder under one of the user's XDG folders.
+func userDir(variable, belowHome string) string {
 	home, _ := os.UserHomeDir() // without one, the path is relative
-	return filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")), "mrnode")
+	return filepath.Join(cmp.Or(os.Getenv(variable), filepath.Join(home, belowHome)), "mrnode")
 }
 
 // parseAddrs reads a list with commas between. A missing port is the default one.
