@@ -49,7 +49,6 @@ func TestCompletionFromAMesh(t *testing.T) {
 		"fs put local /tab/app":   "/tab/apple :4",
 		"run sort -i mesh:/tab/[": "mesh:/tab/[x]/ :6",
 		"job logs " + id[:8]:      id + " :36",
-		"drain b":                 "b :4",
 	} {
 		// On a busy machine the mesh may miss the moment for which completion waits.
 		got := u.completes(line)

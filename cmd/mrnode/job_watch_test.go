@@ -44,7 +44,7 @@ func TestLiveProgressLeavesOnlyWhatWasPrinted(t *testing.T) {
 	u := newUser(t)
 	// The task waits when it has read about half of its input.
 	padding := strings.Repeat("pad "+strings.Repeat("x", 1000)+"\n", 2000)
-	run := u.startInTerminal(80, nil, u.watched(padding+"await GATE1\nsay 日本語 \x1b[2J\nawait GATE2\n"+padding, "--split-size", "1GB")...)
+	run := u.startInTerminal(80, nil, u.watched(padding+"await GATE1\nsay 日本語 \x1b[2J\nawait GATE2\n"+padding, "--split-size", "1GB", "--reducers", "1")...)
 	run.shows(`^` + announced + `\nmap     ━+─+  [4-7]\d%  0/1 tasks.*\nreduce  ─{19}   0%\n.* so far, 1 task running$`)
 	u.check(pty.Setsize(run.pty, &pty.Winsize{Cols: 30, Rows: 24}))
 	u.write("gate1", "")
@@ -105,13 +105,12 @@ func TestAFailedJobSaysWhereAndWhy(t *testing.T) {
 	run := u.start(u.watched("fine\nsay last words\npanic \x1b[31mboom\n", "--name", "bad\x1b[0m")...)
 	u.exits(run, 1)
 	id := regexp.MustCompile(`submitted job (\w+)`).FindStringSubmatch(run.stderr.String())[1]
-	report := `map at main.go:17 failed on ".*script", line 3 \(byte 20\): panic: \\x1b\[31mboom
-.*\n\t\t.*watched/main.go:29
+	report := `map at main.go:16 failed on ".*script", line 3 \(byte 20\): panic: \\x1b\[31mboom
+.*\n\t\t.*watched/main.go:28
 (.*\n)*the task printed:
 	last words
-.* mrnode job logs --failed ` + id + `
-.* mrnode job replay ` + id + "\n"
-	u.matches(run.stderr.String(), report)
+`
+	u.matches(run.stderr.String(), report+`.* mrnode job logs --failed `+id+`\n.* mrnode job replay `+id+`\n$`)
 	u.matches(u.ok("job", "show", id), `\(bad\\x1b\[0m\): failed\n(?s:.*)`+report)
 	u.matches(u.ok("job", "list"), id+` +bad\\x1b\[0m +failed +0/1 `)
 	u.matches(u.ok("job", "logs", "--failed", id), `^(== attempt \d+, map 0.0, on \w+: failed\nlast words\n){2,}$`)
