@@ -13,7 +13,7 @@ import (
 	"slices"
 
 	"github.com/spf13/cobra"
-	terminal "golang.org/x/term"
+	xterm "golang.org/x/term"
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/api"
@@ -128,11 +128,11 @@ func logIn(cmd *cobra.Command, args []string) error {
 func askForToken(cmd *cobra.Command) (*transfer.Token, error) {
 	stdin := int(os.Stdin.Fd())
 	read := func() ([]byte, error) { return bufio.NewReader(io.LimitReader(os.Stdin, maxTokenLine)).ReadBytes('\n') }
-	if state, err := terminal.GetState(stdin); err == nil {
+	if state, err := xterm.GetState(stdin); err == nil {
 		fmt.Fprint(cmd.ErrOrStderr(), "Token: ")
 		defer fmt.Fprintln(cmd.ErrOrStderr())
-		defer func() { _ = terminal.Restore(stdin, state) }() // echo is still off after Ctrl-C
-		read = func() ([]byte, error) { return terminal.ReadPassword(stdin) }
+		defer func() { _ = xterm.Restore(stdin, state) }() // echo is still off after Ctrl-C
+		read = func() ([]byte, error) { return xterm.ReadPassword(stdin) }
 	}
 	lines := make(chan []byte, 1)
 	go func() {
