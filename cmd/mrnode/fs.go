@@ -23,7 +23,7 @@ the shell leaves it alone.`,
 	}
 	cmd.AddCommand(
 		newPutCommand(), newGetCommand(), newCatCommand(), newLsCommand(), newStatCommand(), newDuCommand(),
-		newMkdirCommand(), newMvCommand(), newRmCommand(), newTrashCommand(),
+		newMkdirCommand(), newMvCommand(), newRmCommand(), newTrashCommand(), newCheckCommand(),
 	)
 	return cmd
 }
