@@ -11,6 +11,9 @@ import (
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
+// pageSize is how many names the leader is asked about at a time.
+const pageSize = 20_000
+
 // FileInfo describes a file or a folder in the mesh.
 type FileInfo struct {
 	Path     string    `json:"path"`
@@ -35,7 +38,8 @@ type BlockInfo struct {
 // List returns the contents of each folder that is named, and each file. For a
 // glob it returns the files and folders that match.
 func (c *Client) List(ctx context.Context, patterns ...string) ([]FileInfo, error) {
-	return c.describe(ctx, api.FileQuery{Patterns: patterns, View: api.ViewChildren})
+	entries, err := c.findInPages(ctx, patterns, api.ViewChildren)
+	return describeListing(api.Listing{Entries: entries}, false), err
 }
 
 // ListPage is List for one pattern. It returns up to limit entries that follow the
@@ -56,15 +60,26 @@ func (c *Client) Du(ctx context.Context, patterns ...string) ([]Usage, error) {
 
 // Stat describes the files and folders that paths or globs name, with their blocks.
 func (c *Client) Stat(ctx context.Context, patterns ...string) ([]FileInfo, error) {
-	return c.describe(ctx, api.FileQuery{Patterns: patterns, View: api.ViewSelf, Locate: true})
+	listing, err := api.FindFiles.Call(ctx, c, api.FileQuery{Patterns: patterns, View: api.ViewSelf, Locate: true})
+	return describeListing(listing, true), err
 }
 
-func (c *Client) describe(ctx context.Context, query api.FileQuery) ([]FileInfo, error) {
-	listing, err := api.FindFiles.Call(ctx, c, query)
-	if err != nil {
-		return nil, err
+// findInPages asks for a bounded number of names at a time, so that the leader is never busy for long.
+func (c *Client) findInPages(ctx context.Context, patterns []string, view api.FileView) (entries []catalog.Entry, err error) {
+	for _, pattern := range patterns {
+		query := api.FileQuery{Patterns: []string{pattern}, View: view, Page: catalog.Page{Limit: pageSize}}
+		for {
+			page, err := api.FindFiles.Call(ctx, c, query)
+			if err != nil {
+				return nil, err
+			}
+			if entries = append(entries, page.Entries...); !page.More {
+				break
+			}
+			query.After = entries[len(entries)-1].Path
+		}
 	}
-	return describeListing(listing, query.Locate), nil
+	return entries, nil
 }
 
 func describeListing(listing api.Listing, located bool) []FileInfo {

@@ -12,9 +12,6 @@ import (
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
-// pageSize is how many matches of a glob the leader is asked for at a time.
-const pageSize = 20_000
-
 // Mkdir makes folders and their missing parents. One that exists is left alone.
 func (c *Client) Mkdir(ctx context.Context, paths ...string) error {
 	clean := make([]string, len(paths))
@@ -39,7 +36,8 @@ func (c *Client) Delete(ctx context.Context, recursive bool, patterns ...string)
 }
 
 func (c *Client) remove(ctx context.Context, how catalog.Remove, patterns []string) error {
-	matches, err := c.expand(ctx, patterns)
+	// Globs are settled first, so that a retry asks for the very same thing.
+	matches, err := c.findInPages(ctx, patterns, api.ViewSelf)
 	if err != nil {
 		return err
 	}
@@ -72,7 +70,7 @@ func (c *Client) Move(ctx context.Context, patterns []string, dest string, optio
 	if err != nil {
 		return err
 	}
-	matches, err := c.expand(ctx, patterns)
+	matches, err := c.findInPages(ctx, patterns, api.ViewSelf)
 	if err != nil {
 		return err
 	}
@@ -109,24 +107,6 @@ func (c *Client) move(ctx context.Context, steps []catalog.Step, force bool) err
 func names(pattern, p string) bool {
 	clean, _ := catalog.CleanPath(pattern) // a bad one names nothing
 	return clean == p
-}
-
-// expand settles globs before a change, so that a retry asks for the very same thing.
-func (c *Client) expand(ctx context.Context, patterns []string) (matches []catalog.Entry, err error) {
-	for _, pattern := range patterns {
-		query := api.FileQuery{Patterns: []string{pattern}, View: api.ViewSelf, Page: catalog.Page{Limit: pageSize}}
-		for {
-			page, err := api.FindFiles.Call(ctx, c, query)
-			if err != nil {
-				return nil, err
-			}
-			if matches = append(matches, page.Entries...); !page.More {
-				break
-			}
-			query.After = matches[len(matches)-1].Path
-		}
-	}
-	return matches, nil
 }
 
 // outermost leaves out each item that lies below another, or has an earlier one's path.

@@ -35,7 +35,7 @@ func (u storeUser) blockFiles(path string) (paths []string) {
 	var info client.FileInfo
 	u.json(&info, "fs", "stat", path)
 	for _, block := range info.Blocks {
-		paths = append(paths, filepath.Join(u.node.Dir, "blocks", "held", block.ID))
+		paths = append(paths, filepath.Join(u.node.DataDir, "blocks", "held", block.ID))
 	}
 	return paths
 }

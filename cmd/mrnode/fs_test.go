@@ -75,8 +75,8 @@ func TestFSMovesAndMeasures(t *testing.T) {
 	u.ok("fs", "put", "--replicas", "2", "in", "/fs-mv/in")
 	u.ok("fs", "mkdir", "/fs-mv/made/deep", "/fs-mv/in")
 	u.fails(1, "is a file", "fs", "mkdir", "/fs-mv/in/a/x")
-	u.fails(1, "lies in the other", "fs", "mv", "/fs-mv/in", "/fs-mv/in/s")
-	u.fails(1, "would both become", "fs", "mv", "--force", "/fs-mv/in/**/a", "/fs-mv/made")
+	u.fails(2, "lies in the other", "fs", "mv", "/fs-mv/in", "/fs-mv/in/s")
+	u.fails(2, "would both become", "fs", "mv", "--force", "/fs-mv/in/**/a", "/fs-mv/made")
 	u.fails(1, "--force", "fs", "mv", "/fs-mv/in/a", "/fs-mv/in/t")
 
 	u.ok("fs", "mv", "/fs-mv/in/s", "/fs-mv/made")
@@ -129,7 +129,7 @@ func TestFSNamesStayInTheirFolders(t *testing.T) {
 	u.ok("fs", "put", "--follow-links", "in", "/fs-links/followed")
 	u.equal(u.ok("fs", "cat", "/fs-links/in/inner", "/fs-links/followed/outer"), "publicsecret")
 	u.write("odd/a\x1b[2Jb", "")
-	u.fails(1, "control characters", "fs", "put", "odd", "/fs-links/refused")
+	u.fails(2, "control characters", "fs", "put", "odd", "/fs-links/refused")
 	u.fails(1, "no such file", "fs", "ls", "/fs-links/refused")
 
 	u.write("out/in/mine", "mine")

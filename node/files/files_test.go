@@ -58,3 +58,34 @@ func TestLeasesGetAWholeTermAfterAnElection(t *testing.T) {
 		}
 	})
 }
+
+func TestTrashAndAbandonedUploadsGoAfterADay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		log := &memoryLog{catalog: catalog.New(), elected: time.Now()}
+		kept := catalog.Block{ID: catalog.BlockID{Lease: 1}, Size: 5, Replicas: 1, Nodes: []string{"a"}}
+		for _, cmd := range []catalog.Command{
+			{OpenLease: &struct{}{}},
+			{Keep: &catalog.Keep{Lease: 1, Key: "/big", Blocks: []catalog.KeptBlock{{Block: kept}}}},
+			{Mkdir: []string{"/d"}},
+			{Remove: &catalog.Remove{Paths: []string{"/d"}}},
+		} {
+			if _, err := log.Commit(t.Context(), "", cmd); err != nil {
+				t.Fatal(err)
+			}
+		}
+		go files.Tend(t.Context(), log)
+		expect := func(items, garbage int) {
+			t.Helper()
+			log.mu.Lock()
+			defer log.mu.Unlock()
+			trash, _ := log.catalog.InTrash("/") // the path is valid
+			if got := log.catalog.Garbage([]catalog.BlockID{kept.ID}); len(trash) != items || len(got) != garbage {
+				t.Errorf("after %v the trash holds %v, and the garbage is %v", log.Leading(), trash, got)
+			}
+		}
+		time.Sleep(catalog.TrashTerm - time.Minute)
+		expect(1, 0)
+		time.Sleep(2 * time.Minute)
+		expect(0, 1)
+	})
+}
