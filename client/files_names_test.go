@@ -143,9 +143,9 @@ func TestCheckReadsEveryCopy(t *testing.T) {
 	if result, err := c.Check(t.Context(), []string{"/"}, nil); err != nil || result.Copies != 9 || len(result.Damaged) > 0 {
 		t.Fatalf("got %+v, %v", result, err)
 	}
-	for _, node := range mesh.Nodes { // so that nothing is repaired under the check
+	for _, node := range mesh.Nodes { // so that nothing is unlisted or repaired under the check
 		node.Intercept(func(w http.ResponseWriter, req *http.Request, next http.Handler) {
-			if req.URL.Path == api.GetBlockPath {
+			if path := req.URL.Path; path == api.GetBlockPath || strings.HasPrefix(path, api.LeaderPrefix) && path != string(api.FindFiles) {
 				api.WriteError(w, wire.Errorf(wire.Unavailable, "busy"))
 			} else {
 				next.ServeHTTP(w, req)

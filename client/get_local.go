@@ -96,18 +96,6 @@ func errOtherKind(local string, entry catalog.Entry) error {
 	return wire.Errorf(wire.Exists, "%s is a folder, which the file %s cannot replace", local, entry.Path)
 }
 
-// download writes files, whose paths are relative, into the folder dir, which
-// it makes if need be, and syncs them. After a failure the caller removes dir.
-func (c *Client) download(ctx context.Context, source located, dir string) error {
-	folders := []string{"."}
-	for _, file := range source.files {
-		if folder := path.Dir(file.Path); !slices.Contains(folders, folder) {
-			folders = append(folders, folder)
-		}
-	}
-	return c.save(ctx, source, folders, dir, "", nil)
-}
-
 // save makes folders and files, whose paths are relative to root here and to
 // origin in the mesh. The path "." is root itself.
 func (c *Client) save(ctx context.Context, source located, folders []string, root, origin string, progress *meter) error {
