@@ -59,13 +59,14 @@ func newRootCommand() (*cobra.Command, *bool) {
 		root.AddCommand(cmd)
 	}
 	root.AddCommand(newStartCommand(), newDevCommand(), newChaosCommand(), newNewCommand(), newHadoopCommand())
+	root.AddCommand(operatorCommands()...)
 	addCompletion(root)
 	return root, accepted
 }
 
 func isNoMesh(err error) bool {
 	_, badToken := errors.AsType[tokenError](err)
-	return badToken || errors.Is(err, client.ErrNoMesh) || errors.Is(err, node.ErrNoMesh) || errors.Is(err, transfer.ErrRefused)
+	return badToken || errors.Is(err, client.ErrNoMesh) || errors.Is(err, node.ErrNoMesh) || transfer.Incompatible(err)
 }
 
 func usageErrorf(format string, args ...any) error { return jobcli.Usagef(format, args...) }

@@ -64,6 +64,9 @@ func printStatus(w io.Writer, status api.MeshStatus) error {
 	}
 	blocks := status.Blocks
 	fmt.Fprintf(table, "\n%s, %d short of copies, %d missing\n", term.Count(blocks.Total, "block"), blocks.UnderReplicated, blocks.Missing)
+	if status.Hold != "" {
+		fmt.Fprintln(table, term.Safe(status.Hold))
+	}
 	if status.Spare > 0 {
 		fmt.Fprintf(table, "Any %s may fail, and work goes on with every file whole.\n", term.Count(status.Spare, "more node"))
 	} else {
