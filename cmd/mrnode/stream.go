@@ -35,7 +35,9 @@ Paths, and where the job runs, are as for "mrnode run".`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return scripts.run(cmd, &f, func() error { return f.run(cmd, streaming.Name) })
+			return scripts.run(cmd, &f, func() error {
+				return f.profiled(cmd.ErrOrStderr(), func() error { return f.run(cmd, streaming.Name) })
+			})
 		},
 	}
 	f.register(cmd)
@@ -43,5 +45,6 @@ Paths, and where the job runs, are as for "mrnode run".`,
 	cmd.Flag("param").Hidden = true
 	cmd.Flags().IntVar(&f.nodes, "nodes", 0, "run on a throwaway mesh of this many node processes")
 	cmd.Flags().BoolVar(&f.detach, "detach", false, "print the job's ID and leave it running (needs a mesh: or s3:// output)")
+	cmd.Flags().StringVar(&f.profile, "profile", "", "save one CPU profile of the engine's work, not the commands', as `FILE`")
 	return cmd
 }
