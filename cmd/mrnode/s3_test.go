@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/devmesh"
 	"github.com/mrmesh/mrnode/internal/s3store"
 	"github.com/mrmesh/mrnode/internal/s3store/s3test"
+	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
 // s3User has a Space, whose one hook makes its tests take turns.
@@ -205,7 +207,13 @@ func mixesPlacesAndDetaches(u s3User) {
 	u.Put("c", "s3\n")
 	u.ok("fs", "put", "b", "/b")
 	job := []string{"run", "grep", "-p", "pattern=.", "-i", u.URL("c"), "-i", "mesh:/b", "-i", "a", "-o"}
-	u.ok("job", "wait", strings.TrimSpace(u.ok(append(job, u.URL("mixed"), "--detach")...)))
+	id := strings.TrimSpace(u.ok(append(job, u.URL("mixed"), "--detach")...))
+	u.ok("job", "wait", id)
+	var report tracker.JobInfo
+	u.json(&report, "job", "show", id)
+	if slices.ContainsFunc(report.Attempts, func(a tracker.AttemptInfo) bool { return a.Task == 0 && a.Local }) {
+		u.Fatalf("a map of an object counts as local: %+v", report.Attempts)
+	}
 	u.ok(append(job, "mesh:/mixed")...)
 	u.ok(append(job, "mixed")...)
 	for _, got := range []string{u.Read("mixed"), u.ok("fs", "cat", "/mixed"), u.read("mixed/part-*")} {

@@ -215,6 +215,9 @@ func (r *round) isLocal(job *Job, stage int, task *Task, node *Node) bool {
 	if !job.Plan.Stages[stage].ReadsFiles() {
 		return len(task.Reads) == 1 && job.winner(task.Reads[0]).Node == node.ID
 	}
+	if slices.ContainsFunc(task.Splits, func(split Split) bool { return job.Inputs[split.File].ETag != "" }) {
+		return false
+	}
 	stored := slices.ContainsFunc(task.Splits, func(split Split) bool { return len(job.extentsOf(split)) > 0 })
 	holders, _ := r.holders(job, task.Splits)
 	return !stored || slices.Contains(holders, node.ID)
