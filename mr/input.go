@@ -13,8 +13,8 @@ import (
 // Input is a set of files that a job reads: the [Job] itself, for those given by
 // a plain -i, or the result of [Job.Input].
 //
-// In every format, files named *.gz, *.bz2 and *.zst are decompressed, and text
-// that starts with a UTF-16 byte-order mark is decoded.
+// In every format, files named *.gz, *.bz2, *.zst and *.deflate are decompressed,
+// and text that starts with a UTF-16 byte-order mark is decoded.
 type Input interface {
 	// Lines returns each line without its terminator, keyed by its byte offset
 	// in its file. Lines end with LF, CRLF or CR, unless the job is run with

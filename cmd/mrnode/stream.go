@@ -43,8 +43,7 @@ Paths, and where the job runs, are as for "mrnode run".`,
 	f.register(cmd)
 	scripts.register(cmd)
 	cmd.Flag("param").Hidden = true
-	cmd.Flags().IntVar(&f.nodes, "nodes", 0, "run on a throwaway mesh of this many node processes")
-	cmd.Flags().BoolVar(&f.detach, "detach", false, "print the job's ID and leave it running (needs a mesh: or s3:// output)")
-	cmd.Flags().StringVar(&f.profile, "profile", "", "save one CPU profile of the engine's work, not the commands', as `FILE`")
+	f.registerRunning(cmd)
+	cmd.Flag("profile").Usage = "save one CPU profile of the engine's work, not the commands', as `FILE`"
 	return cmd
 }

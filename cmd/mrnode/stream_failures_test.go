@@ -55,6 +55,7 @@ func TestStreamFailures(t *testing.T) {
 		"outside its folder":            {"--mapper", "cat", "--archive", "up.tgz"},
 		"escapes":                       {"--mapper", "cat", "--archive", "through.tgz"},
 		"not a sound zip or tar":        {"--mapper", "cat", "--archive", "big"},
+		"has no #! line":                {"--mapper", "./in", "--file", "in"},
 		"cannot ship absent":            {"--mapper", "cat", "--file", "absent"},
 	} {
 		u.streamFails(args, says)

@@ -113,13 +113,14 @@ func TestStreamSurroundings(t *testing.T) {
 		u.env = append(u.env, "PLANTED=secret-marker", "PASSED=two words")
 		u.write("in/a", "1\n")
 		u.write("in/b", "2\n")
+		u.write("in/c", "")
 		const report = `echo reporter:status:busy >&2; echo 'reporter:counter:my group,seen,2' >&2; echo reporter:counter:broken >&2`
 		var info struct{ Counters map[string]int64 }
 		u.json(&info, "stream", "-i", "in", "-o", "out", "--cmdenv", "PASSED", "--cmdenv", "A=b=c", "--reducers", "2",
 			"--mapper", report+`; env | grep -e marker -e MRNODE; echo "$(cat) $map_input_file $mapreduce_map_input_length $mapred_task_is_map $PASSED $A"`,
 			"--reducer", `cat; echo "part $mapreduce_task_partition $mapreduce_task_ismap ${map_input_file-none} $(ls "$TMPDIR" | wc -l | tr -d ' ')"`)
-		u.equal(sortedLines(u.read("out/part-*")), "1 in/a 2 true two words b=c\n2 in/b 2 true two words b=c\npart 0 false none 0\npart 1 false none 0\n")
-		u.equal(fmt.Sprint(info.Counters["my group,seen"], info.Counters["map_input_records"], info.Counters["reduce_output_records"]), "4 2 4")
+		u.equal(sortedLines(u.read("out/part-*")), " in/c 0 true two words b=c\n1 in/a 2 true two words b=c\n2 in/b 2 true two words b=c\npart 0 false none 0\npart 1 false none 0\n")
+		u.equal(fmt.Sprint(info.Counters["my group,seen"], info.Counters["map_input_records"], info.Counters["reduce_output_records"]), "6 2 5")
 	})
 }
 

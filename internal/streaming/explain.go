@@ -15,11 +15,11 @@ import (
 	"github.com/mrmesh/mrnode/internal/term"
 )
 
-// What a shell exits with when a program cannot be run, is not found, or was
-// ended because the next one stopped reading.
+// What a shell exits with.
 const (
-	exitCannotRun  = 126
-	exitNotFound   = 127
+	exitCannotRun = 126
+	exitNotFound  = 127
+	// ExitBrokenPipe says that a program wrote to one that had stopped reading.
 	ExitBrokenPipe = 128 + int(syscall.SIGPIPE)
 )
 
@@ -45,7 +45,7 @@ func (e unreadError) Error() string {
 // explain says which command failed, where, how, and why if that can be told.
 func (j *job) explain(task *plan.Task, role string, step Step, err error, stderr string) error {
 	message := fmt.Sprintf("%s failed on %s: it %v", step.label(role), describePlace(task), err)
-	if cause := j.cause(step, err, stderr); cause != "" {
+	if cause := j.cause(role, step, err, stderr); cause != "" {
 		message += "\n" + cause
 	}
 	if stderr != "" {
@@ -69,7 +69,7 @@ func describePlace(task *plan.Task) string {
 	return place
 }
 
-func (j *job) cause(step Step, err error, stderr string) string {
+func (j *job) cause(role string, step Step, err error, stderr string) string {
 	exit := 0
 	if exited, is := errors.AsType[exitError](err); is {
 		exit = exited.ExitCode()
@@ -79,22 +79,24 @@ func (j *job) cause(step Step, err error, stderr string) string {
 	words, inShell := step.Words(), step.Shell != ""
 	for _, word := range words {
 		if slices.Contains(j.Unshipped, word) && strings.Contains(stderr, path.Base(word)) && saysMissing(exit, stderr) {
-			return fmt.Sprintf("%s was not shipped with the job, so the task's folder does not have it; add %s %s", word, shipFlag(inShell), word)
+			return j.folder.notShipped(word, inShell)
 		}
 		if cause := j.folder.savedWrongly(word, exit, stderr); cause != "" && exit != 0 {
 			return cause
 		}
 	}
+	if len(words) > 0 && j.folder.lacksInterpreter(words[0]) {
+		return words[0] + " has no #! line, so a shell has run it; add one, or name its interpreter in the command"
+	}
 	switch _, unread := errors.AsType[unreadError](err); {
 	case exit == exitNotFound:
 		return fmt.Sprintf("a program was not found; it must be installed where the task runs, or be shipped with %s", shipFlag(inShell))
-	case !inShell:
-	case unread:
-		return "if it is meant to stop early, add --allow-unread"
-	case exit == ExitBrokenPipe:
+	case unread && (inShell || role == "mapper"):
+		return "if it is meant to stop early, add " + option(inShell, "--allow-unread", "-D stream.minRecWrittenToEnableSkip_=0")
+	case exit == ExitBrokenPipe && inShell:
 		return "a program in its pipeline stopped reading early, as head does; if it is meant to, add --allow-unread"
 	case exit == 1 && stderr == "" && slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, "grep") }):
-		return "grep exits with 1 when no line matches; to accept that, add --allow-exit 1"
+		return "grep exits with 1 when no line matches; to accept that, add " + option(inShell, "--allow-exit 1", "-D stream.non.zero.exit.is.failure=false")
 	}
 	return ""
 }
@@ -105,16 +107,50 @@ func saysMissing(exit int, stderr string) bool {
 		func(phrase string) bool { return strings.Contains(stderr, phrase) })
 }
 
-func shipFlag(inShell bool) string {
-	if inShell {
-		return "--file"
+func (f *folder) notShipped(word string, inShell bool) string {
+	name := path.Base(word)
+	if f.has(name) {
+		return fmt.Sprintf("%s is shipped as %s; call it that in the command", word, name)
 	}
-	return "-files"
+	cause := fmt.Sprintf("%s was not shipped with the job, so the task's folder does not have it; add %s %[1]s", word, shipFlag(inShell))
+	if path.Clean(word) != name {
+		cause += " and call it " + name
+	}
+	return cause
 }
+
+// option speaks the front end's language. Only Hadoop's has no shell.
+func option(inShell bool, ours, hadoops string) string {
+	if inShell {
+		return ours
+	}
+	return hadoops
+}
+
+func shipFlag(inShell bool) string { return option(inShell, "--file", "-files") }
 
 // savedWrongly tells if an editor has spoiled the named script. Python does not
 // mind CRLF itself, so that is blamed only where it can have done the harm.
 func (f *folder) savedWrongly(name string, exit int, stderr string) string {
+	first := f.firstLine(name)
+	harmed := exit == exitCannotRun || exit == exitNotFound || path.Ext(name) == ".sh" ||
+		strings.Contains(stderr, "\r") || strings.Contains(stderr, `\r'`)
+	switch {
+	case strings.HasSuffix(first, "\r") && harmed:
+		return name + " was saved with Windows line ends (CRLF); save it with LF, or run dos2unix on it"
+	case strings.HasPrefix(first, "\ufeff#!") && !strings.Contains(stderr, "Traceback"):
+		return name + " starts with a byte-order mark, which hides its #! line; save it as UTF-8 without one"
+	}
+	return ""
+}
+
+func (f *folder) lacksInterpreter(name string) bool {
+	first := f.firstLine(name)
+	return path.Ext(name) != ".sh" && f.has(name) && !strings.HasPrefix(first, "#!") && !strings.Contains(first, "\x00")
+}
+
+// firstLine is empty for a name that is no file in the task's folder.
+func (f *folder) firstLine(name string) string {
 	if !f.has(name) {
 		return ""
 	}
@@ -125,13 +161,5 @@ func (f *folder) savedWrongly(name string, exit int, stderr string) string {
 	defer file.Close()
 	head, _ := io.ReadAll(io.LimitReader(file, 4<<10)) // without it there is only no hint
 	first, _, _ := strings.Cut(string(head), "\n")
-	harmed := exit == exitCannotRun || exit == exitNotFound || path.Ext(name) == ".sh" ||
-		strings.Contains(stderr, "\r") || strings.Contains(stderr, `\r'`)
-	switch {
-	case strings.HasSuffix(first, "\r") && harmed:
-		return name + " was saved with Windows line ends (CRLF); save it with LF, or run dos2unix on it"
-	case strings.HasPrefix(first, "\ufeff#!") && !strings.Contains(stderr, "Traceback"):
-		return name + " starts with a byte-order mark, which hides its #! line; save it as UTF-8 without one"
-	}
-	return ""
+	return first
 }

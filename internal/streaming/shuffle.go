@@ -50,17 +50,12 @@ func (j *job) newShuffle(in input) (*shuffle, error) {
 		rules.Combine, rules.CombineStep = s.aggregatePartly, aggregateStep
 	} else if j.Combiner.given() {
 		rules.CombineAll = func(batch records) records {
-			return s.stored(j.combined(s.loaded(batch)))
+			return s.stored(j.reduced("combiner", j.Combiner, s.loaded(batch)).records)
 		}
 	}
 	pairs, err := flow.PairsOf[string, string]()
 	s.Shuffle = flow.NewShuffle(pairs, rules)
 	return s, err
-}
-
-// combined passes a batch through the combiner.
-func (j *job) combined(batch records) records {
-	return j.reduced("combiner", j.Combiner, batch).records
 }
 
 // partitioner returns nil for the engine's own hash.

@@ -124,12 +124,26 @@ func (s *Shuffle[K, V]) groupKey(stored []byte) []byte {
 	return stored[:s.partSize+s.keys.KeySize(stored[s.partSize:])]
 }
 
-func (s *Shuffle[K, V]) describeStored(stored []byte) string {
-	var key K
-	if s.keys.DecodeKey(&key, stored[s.partSize:]); s.Shown != nil {
-		key = s.Shown(key)
+// shown returns an encoded key as messages should have it.
+func (s *Shuffle[K, V]) shown(encoded []byte) []byte {
+	if s.Shown == nil {
+		return encoded
 	}
-	return s.describe(&key)
+	var key K
+	s.keys.DecodeKey(&key, encoded)
+	key = s.Shown(key)
+	return s.keys.AppendKey(nil, &key)
+}
+
+func (s *Shuffle[K, V]) describeStored(key []byte) string {
+	return s.describeKey(s.shown(key[s.partSize:]))
+}
+
+func (s *Shuffle[K, V]) heaviest(h *heavyKeys) []plan.HeavyKey {
+	for i := range h.keys {
+		h.keys[i].encoded = s.shown(h.keys[i].encoded)
+	}
+	return s.Pairs.heaviest(h)
 }
 
 func (s *Shuffle[K, V]) feed(a *Attempt, source Source[K, V], add addFunc, combineShare int) {
