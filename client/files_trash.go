@@ -53,6 +53,7 @@ type RestoreOptions struct {
 }
 
 // Restore brings back the items that ListTrash gives for patterns, and returns them.
+// Without Force, a folder is merged with one that has its path.
 func (c *Client) Restore(ctx context.Context, patterns []string, options RestoreOptions) ([]TrashItem, error) {
 	var items []TrashItem
 	for _, pattern := range patterns {
@@ -78,7 +79,22 @@ func (c *Client) Restore(ctx context.Context, patterns []string, options Restore
 		}
 		steps[i] = catalog.Step{Trash: catalog.Removal(item.ID), From: item.Path, To: to}
 	}
-	return items, c.move(ctx, steps, options.Force)
+	if options.Force {
+		return items, c.move(ctx, steps, true)
+	}
+	return items, c.merge(ctx, steps)
+}
+
+func (c *Client) merge(ctx context.Context, steps []catalog.Step) error {
+	var merged []catalog.Step
+	for page := range slices.Chunk(steps, pageSize) {
+		more, err := api.PlanMerge.Call(ctx, c, page)
+		if err != nil {
+			return err
+		}
+		merged = append(merged, more...)
+	}
+	return c.move(ctx, merged, false)
 }
 
 func restoredPath(from string, patterns []string, to string) (string, error) {

@@ -109,9 +109,10 @@ func TestFSTrashUndoesRemovalsAndReplacements(t *testing.T) {
 	u.equal(fmt.Sprint(paths), "[/fs-trash/in/a /fs-trash/out /fs-trash/in]")
 	u.ok("fs", "trash", "restore", "--id", fmt.Sprint(trash.Items[0].ID), "--to", "/fs-trash/older", "/fs-trash/in/a")
 	u.ok("fs", "trash", "restore", "/fs-trash/in/a")
+	u.exits(u.start("fs", "trash", "restore", "/fs-trash/in"), 0, "restored 1 file")
 	u.fails(1, "--force", "fs", "trash", "restore", "/fs-trash/out")
 	u.ok("fs", "trash", "restore", "--force", "/fs-trash/out")
-	u.equal(u.ok("fs", "cat", "/fs-trash/older", "/fs-trash/in", "/fs-trash/out"), "first\nlater\nfirst\nsame\n")
+	u.equal(u.ok("fs", "cat", "/fs-trash/older", "/fs-trash/in", "/fs-trash/out"), "first\nlater\nsame\nfirst\nsame\n")
 
 	u.ok("fs", "rm", "--skip-trash", "/fs-trash/older")
 	u.fails(1, "not in the trash", "fs", "trash", "restore", "/fs-trash/older")

@@ -12,6 +12,8 @@ const (
 	FindFiles Route[FileQuery, Listing] = LeaderPrefix + "files/find"
 	// PlanPut says what a put need not send, and refuses names that cannot be made.
 	PlanPut Route[PutQuery, PutPlan] = LeaderPrefix + "files/plan"
+	// PlanMerge rewrites the steps of a move so that folders that meet are merged.
+	PlanMerge Route[[]catalog.Step, []catalog.Step] = LeaderPrefix + "files/merge"
 	// MeasureFiles adds up each match of some paths or globs.
 	MeasureFiles Route[[]string, []catalog.Usage] = LeaderPrefix + "files/measure"
 	// ListTrash gives the items that a path or glob concerns, oldest first.

@@ -63,6 +63,28 @@ func (c *Catalog) longestBelow(top item) (longest int) {
 	return longest
 }
 
+// MergeSteps replaces each step that would move a folder onto another by steps
+// for its contents, and so on further down.
+func (c *Catalog) MergeSteps(steps []Step) (merged []Step) {
+	for _, step := range steps {
+		if CheckPath(step.From) != nil {
+			return steps // for the move to refuse
+		}
+		it, _, _ := c.source(step)
+		from, _ := stat(it, step.From)
+		if to, _ := c.Stat(step.To); !from.Folder || !to.Folder {
+			merged = append(merged, step)
+			continue
+		}
+		var inner []Step
+		for name := range c.children(it, "") {
+			inner = append(inner, Step{From: path.Join(step.From, string(name)), To: path.Join(step.To, string(name)), Trash: step.Trash})
+		}
+		merged = append(merged, c.MergeSteps(inner)...)
+	}
+	return merged
+}
+
 // CheckSteps refuses steps that get in each other's way: no path of a move may
 // be, or lie in, another. Paths in the trash are apart from the others.
 func CheckSteps(steps []Step) error {

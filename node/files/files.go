@@ -32,6 +32,7 @@ func Register(mux *http.ServeMux, log Log) {
 	api.ChangeFiles.Handle(mux, s.change)
 	api.FindFiles.Handle(mux, s.find)
 	api.PlanPut.Handle(mux, s.planPut)
+	api.PlanMerge.Handle(mux, s.planMerge)
 	api.MeasureFiles.Handle(mux, s.measure)
 	api.ListTrash.Handle(mux, s.listTrash)
 	registerAudit(mux, log)

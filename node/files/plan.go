@@ -28,6 +28,14 @@ func (s server) planPut(ctx context.Context, query api.PutQuery) (plan api.PutPl
 	return plan, err
 }
 
+func (s server) planMerge(ctx context.Context, steps []catalog.Step) (merged []catalog.Step, err error) {
+	err = s.log.Read(ctx, func(c *catalog.Catalog, _ []catalog.Node) error {
+		merged = c.MergeSteps(steps)
+		return nil
+	})
+	return merged, err
+}
+
 type liveNodes map[string]bool
 
 func (l liveNodes) hold(block catalog.Block) bool {
