@@ -88,7 +88,7 @@ func completeArgument(cmd *cobra.Command, args []string, typed string) ([]string
 		return startingWith(typed, slices.Sorted(maps.Keys(builtin.Jobs))), cobra.ShellCompDirectiveDefault
 	case has("ID") && !inFS:
 		return askMesh(cmd, typed, jobIDs), cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
-	case has("NAME") || has("NODE"):
+	case has("NAME"):
 		return askMesh(cmd, typed, nodeNames), cobra.ShellCompDirectiveNoFileComp
 	case has("LOCAL") && len(words) > 1 && strings.HasPrefix(typed, "/"):
 		if paths, directive := completeMeshPath(cmd, typed); len(paths) > 0 {

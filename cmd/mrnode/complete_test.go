@@ -48,6 +48,7 @@ func TestCompletionFromAMesh(t *testing.T) {
 		"fs get /tab/[x]/":        "/tab/[x]/inner :4",
 		"fs put local /tab/app":   "/tab/apple :4",
 		"run sort -i mesh:/tab/[": "mesh:/tab/[x]/ :6",
+		"drain b":                 "b :4",
 		"job logs " + id[:8]:      id + " :36",
 	} {
 		// On a busy machine the mesh may miss the moment for which completion waits.

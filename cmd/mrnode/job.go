@@ -43,7 +43,7 @@ func watch(ctx context.Context, mesh *client.Client, id string, console *jobcli.
 // meshConsole returns the console for a job that is on a mesh already.
 func meshConsole(cmd *cobra.Command, asJSON bool) *jobcli.Console {
 	console := jobcli.NewConsole(cmd.OutOrStdout(), cmd.ErrOrStderr(), asJSON)
-	console.OnMesh = true
+	console.Attach()
 	return console
 }
 

@@ -16,11 +16,10 @@ type Console struct {
 	Stdout, Stderr io.Writer
 	// JSON puts the closing report on Stdout.
 	JSON bool
-	// OnMesh says that a mesh will keep the job, so that "mrnode job" can look into it.
-	OnMesh bool
 	// Narrator, if not nil, speaks in the Console's place.
 	Narrator Narrator
 
+	onMesh bool
 	// screen is nil unless progress is live.
 	screen   *term.Screen
 	progress progress
@@ -119,10 +118,17 @@ func (c *Console) Transfer(label string) *term.Transfer {
 	return term.NewTransfer(c.Stderr, label)
 }
 
-// Submitted says that a mesh has taken the job, and will keep it.
+// Submitted is Attach for a job that a mesh has just taken.
 func (c *Console) Submitted(id string) {
-	if c.OnMesh = true; c.Narrator == nil {
+	if c.Narrator == nil {
 		fmt.Fprintln(c.Stderr, "submitted job", id)
+	}
+	c.Attach()
+}
+
+// Attach begins the watch of a job that a mesh will keep, so that "mrnode job" can look into it.
+func (c *Console) Attach() {
+	if c.onMesh = true; c.Narrator == nil {
 		c.expectNews()
 	}
 }
@@ -154,7 +160,7 @@ func (c *Console) Failure(info tracker.JobInfo) error {
 		return fmt.Errorf("job %s was cancelled: %s", info.ID, info.Error)
 	}
 	var hints string
-	if c.OnMesh {
+	if c.onMesh {
 		hints = Hints(info)
 	}
 	return fmt.Errorf("job %s failed: %s%s", info.ID, info.Error, hints)

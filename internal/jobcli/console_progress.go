@@ -47,7 +47,7 @@ func (c *Console) Progress(info tracker.JobInfo) {
 func (c *Console) expectNews() {
 	if c.silence != nil {
 		c.silence.Reset(silenceLimit)
-	} else if c.OnMesh {
+	} else if c.onMesh {
 		c.silence = time.AfterFunc(silenceLimit, func() {
 			if !c.progress.markSilent() || c.screen == nil {
 				fmt.Fprintln(c.Stderr, silenceText)

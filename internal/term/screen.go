@@ -49,12 +49,6 @@ func NewScreen(w io.Writer) *Screen {
 	return s
 }
 
-// IsTerminal reports whether w is a terminal.
-func IsTerminal(w io.Writer) bool {
-	_, is := terminalOf(w)
-	return is
-}
-
 func terminalOf(w io.Writer) (fd int, is bool) {
 	file, is := w.(*os.File)
 	if !is {
@@ -98,7 +92,7 @@ func (s *Screen) Write(p []byte) (int, error) {
 	if s.midLine = p[len(p)-1] != '\n'; s.drawn == "" {
 		return s.out.Write(p)
 	}
-	if s.drawn = s.render(); s.midLine {
+	if s.midLine {
 		s.drawn = ""
 	}
 	// One write, so that the frame does not flicker.

@@ -55,6 +55,11 @@ func SafeLines(text string) string { return escape(text, "\n\t") }
 func escape(text, keep string) string {
 	var out strings.Builder
 	for len(text) > 0 {
+		if plain := plainPrefix(text); plain != "" {
+			out.WriteString(plain)
+			text = text[len(plain):]
+			continue
+		}
 		r, size := utf8.DecodeRuneInString(text)
 		invalid := r == utf8.RuneError && size == 1
 		if invalid || unicode.In(r, unicode.Cc, unicode.Bidi_Control) && !strings.ContainsRune(keep, r) {
@@ -65,4 +70,14 @@ func escape(text, keep string) string {
 		text = text[size:]
 	}
 	return out.String()
+}
+
+// plainPrefix returns the printable ASCII that text starts with, which is nearly all of a log.
+func plainPrefix(text string) string {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return text[:i]
+		}
+	}
+	return text
 }
