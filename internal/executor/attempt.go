@@ -117,7 +117,8 @@ func (e *Executor) work(ctx context.Context, a *tracker.Assignment, order *worke
 	if reply.Cause == tracker.SourceGone && reply.Source >= 0 && reply.Source < len(a.Producers) {
 		failure.Source = a.Producers[reply.Source]
 	}
-	if tail = strings.TrimRight(tail, "\n"); tail != "" && reply.Cause == tracker.JobError {
+	quoted := strings.Contains(reply.Message, "\nthe end of its stderr:\n") // as a script's failure does
+	if tail = strings.TrimRight(tail, "\n"); tail != "" && reply.Cause == tracker.JobError && !quoted {
 		failure.Err = fmt.Errorf("%w\nthe task printed:\n\t%s", failure.Err, strings.ReplaceAll(tail, "\n", "\n\t"))
 	}
 	return reply, failure

@@ -10,6 +10,9 @@ import (
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
+// muchForOneReducer is the input from which a lone reducer is worth a warning.
+const muchForOneReducer = 256 << 20
+
 // Console tells the user about one job. One that is not from NewConsole shows
 // progress as plain lines.
 type Console struct {
@@ -91,6 +94,9 @@ func (c *Console) Announce(job tracker.Outline, where string) {
 		return
 	}
 	fmt.Fprintf(c.Stderr, "%s runs %s and reads %s, %v\n", term.Safe(job.Name), where, term.Count(job.Files, "file"), term.Size(job.Bytes))
+	if job.OneReducer && job.Bytes >= muchForOneReducer {
+		fmt.Fprintln(c.Stderr, "one reducer gets every record; if keys can be reduced apart, more are faster (--reducers)")
+	}
 }
 
 // ShowPlan prints what a job would do.
