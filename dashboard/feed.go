@@ -53,7 +53,10 @@ func (f *feed) run(ctx context.Context, beforePoll func()) {
 		rest := time.After(pollEvery)
 		beforePoll()
 		f.poll(ctx)
-		<-rest
+		select {
+		case <-ctx.Done():
+		case <-rest:
+		}
 	}
 }
 
