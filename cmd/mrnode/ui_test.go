@@ -179,8 +179,9 @@ func (v viewer) followJob() {
 	for _, mark := range []string{"--text", "--bad"} { // the new leader, and the lost node
 		page.Await(`(ink) => {
 			const canvas = document.querySelector("canvas");
-			const row = canvas.getContext("2d").getImageData(0, 21, canvas.width, 1).data.toHex();
-			return row.match(/.{8}/g).includes(getComputedStyle(canvas).getPropertyValue(ink).slice(1) + "ff");
+			const row = canvas.getContext("2d").getImageData(0, 21, canvas.width, 1).data;
+			const hex = Array.from(row, (byte) => byte.toString(16).padStart(2, "0")).join("");
+			return hex.match(/.{8}/g).includes(getComputedStyle(canvas).getPropertyValue(ink).slice(1) + "ff");
 		}`, mark)
 	}
 	page.Use("nav a", "Mesh")

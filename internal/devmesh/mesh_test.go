@@ -30,6 +30,12 @@ func start(t *testing.T, nodes int) *Mesh {
 	return mesh
 }
 
+func TestNodesDoNotInheritTheSettingsOfAnotherMesh(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	t.Setenv("MRNODE_JOIN", "the stand-in fails if it sees this")
+	start(t, 1)
+}
+
 func TestNodesCanBeKilledFrozenMovedAndWiped(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
 	ctx, mesh := t.Context(), start(t, 3)
@@ -38,7 +44,7 @@ func TestNodesCanBeKilledFrozenMovedAndWiped(t *testing.T) {
 
 	check(t, a.Wipe())
 	b.Freeze()
-	if a.Running() || exists(a.DataDir) || !b.Running() || mesh.Peers()[0] != addrC || must(mesh.Status(ctx)).Leader != "c" {
+	if a.Running() || exists(a.DataDir) || !b.Running() || !b.Frozen() || c.Frozen() || mesh.Peers()[0] != addrC || must(mesh.Status(ctx)).Leader != "c" {
 		t.Error("only c should answer")
 	}
 	b.Thaw()

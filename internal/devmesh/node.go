@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
+
+	"github.com/mrmesh/mrnode/internal/fault"
 )
 
 const (
@@ -115,12 +118,18 @@ func (n *Node) command(listen string, join []string) *exec.Cmd {
 		args = append(args, "--join", strings.Join(join, ","), "--token-file", n.mesh.TokenFile())
 	}
 	cmd := exec.Command(config.Executable, append(args, config.Args...)...)
-	// Empty values keep the user's settings for another mesh away from this one.
-	cmd.Env = append(os.Environ(), "MRNODE_PEER=", "MRNODE_TOKEN=", "MRNODE_TOKEN_FILE=")
+	cmd.Env = slices.DeleteFunc(os.Environ(), isMeshSetting)
 	if config.Env != nil {
 		cmd.Env = append(cmd.Env, config.Env(n.Name)...)
 	}
 	return cmd
+}
+
+// isMeshSetting picks the variables that would give a node the flags of the
+// user's own mesh, and so could make it join that one.
+func isMeshSetting(variable string) bool {
+	has := func(prefix string) bool { return strings.HasPrefix(variable, prefix) }
+	return has("MRNODE_") && !has("MRNODE_S3_") && !has(fault.VariablePrefix)
 }
 
 // launch holds the mesh's lock, so that Close cannot miss the new process.

@@ -48,7 +48,7 @@ func standIn(args []string) error {
 	flags.String("join", "", "")
 	flags.Bool("tethered", false, "")
 	_ = flags.Parse(args) // it exits on an error
-	if complaint := os.Getenv("COMPLAINT"); complaint != "" {
+	if complaint := os.Getenv("COMPLAINT") + os.Getenv("MRNODE_JOIN"); complaint != "" {
 		return fmt.Errorf("%s", complaint)
 	}
 	token := transfer.NewToken()

@@ -224,7 +224,7 @@ function markOf({ kind, node = "", time: when }, layout) {
 	const [time, name] = [Date.parse(when), legible(node)];
 	const band = layout.bands.find((candidate) => candidate.name === node);
 	const bottom = band ? band.top + band.height : layout.bottom;
-	if (kind === "new_leader") return { time, ink: "--text", label: `${name} leads`, bottom: layout.bottom };
-	if (kind === "node_lost") return { time, ink: "--bad", label: `${name} lost`, bottom };
-	return kind === "node_up" ? { time, ink: "--good", label: `${name} up`, bottom } : [];
+	if (kind === "new_leader") return { time, ink: "--text", label: `new leader ${name}`, bottom: layout.bottom };
+	if (kind === "node_lost") return { time, ink: "--bad", label: `node ${name} lost`, bottom };
+	return kind === "node_up" ? { time, ink: "--good", label: `node ${name} up`, bottom } : [];
 }
