@@ -173,7 +173,7 @@ func (c *Conf) All() map[string]string {
 	for _, key := range slices.Sorted(maps.Keys(c.properties)) {
 		all[key] = c.Text(key, "")
 	}
-	for old, key := range newNames {
+	for old, key := range NewNames {
 		if value, ok := all[key]; ok {
 			all[old] = value
 		}

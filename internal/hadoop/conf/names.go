@@ -1,8 +1,8 @@
 package conf
 
-// newNames has today's name for each old one that a job here acts on, refuses
+// NewNames has today's name for each old one that a job here acts on, refuses
 // or commonly reads from its environment.
-var newNames = map[string]string{
+var NewNames = map[string]string{
 	"dfs.block.size":                            "dfs.blocksize",
 	"fs.default.name":                           "fs.defaultFS",
 	"io.sort.mb":                                "mapreduce.task.io.sort.mb",
@@ -62,7 +62,7 @@ var newNames = map[string]string{
 }
 
 func newName(key string) string {
-	if name, old := newNames[key]; old {
+	if name, old := NewNames[key]; old {
 		return name
 	}
 	return key
