@@ -192,5 +192,5 @@ func TestHadoopDuCountsCopies(t *testing.T) {
 	u.write("d/sub/large", strings.Repeat("x", 2048))
 	u.hadoop("fs -D dfs.replication=2 -put d")
 	u.equal(u.hadoop("fs -du d"), "5     10    d/small\n2048  4096  d/sub\n")
-	u.equal(u.hadoop("fs -du -s -h hdfs://namenode:8020/user/du/d/sub"), "2 K  4 K  hdfs://namenode:8020/user/du/d/sub\n")
+	u.equal(u.hadoop("fs -du -s -h hdfs://[::1]:8020/user/du/d/su?"), "2 K  4 K  hdfs://[::1]:8020/user/du/d/sub\n")
 }

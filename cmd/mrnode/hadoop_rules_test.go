@@ -102,6 +102,9 @@ var hadoopInputRules = []hadoopRule{
 	{name: "FixedLength needs a length", args: words("-inputformat FixedLengthInputFormat"), code: 3, says: "fixedlengthinputformat.record.length"},
 	{name: "Combine packs files and keeps their offsets", files: visibleAndHidden, want: "0\ta\n0\tb\n",
 		args: words("-input d -inputformat org.apache.hadoop.mapred.lib.CombineTextInputFormat -mapper cat -reducer NONE")},
+	{name: "Combine packs up to a size", files: visibleAndHidden, want: "0\ta\n|0\tb\n",
+		args: words("-D mapred.max.split.size=2 -input d -inputformat CombineTextInputFormat -mapper cat -reducer NONE")},
+	{name: "gzip is known by its first bytes too", in: gzipMember("a\n"), args: words("-mapper cat"), want: "a\t\n"},
 	{name: "XML records", in: "x<p>a</p>y<p>b</p>", args: words("-inputreader StreamXmlRecordReader,begin=<p>,end=</p> -mapper " + showTabs), want: "<p>a</p>T\t\n<p>b</p>T\t\n"},
 }
 
@@ -162,14 +165,14 @@ var hadoopCommandRules = []hadoopRule{
 	{name: "properties under both names", want: "1\t\n2\t\n2\t\nn\t\nn\t\n",
 		args: words("-D my-own.key=1 -jobconf mapred.job.name=n -mapper printenv~my_own_key~mapred_job_name~mapreduce_job_name~mapred_job_priority~mapreduce_job_priority -jobconf mapreduce.job.priority=2")},
 	{name: "truncated properties", args: words("-D stream.jobconf.truncate.limit=2 -D k=long -mapper printenv~k"), want: "lo\t\n"},
-	{name: "the task's variables", in: "abc\n", onMesh: true, want: "true 0 0 4 file: in attempt_\t\n", files: map[string]string{"m": `echo $mapred_task_is_map $mapreduce_task_partition $map_input_start \
-		$mapreduce_map_input_length ${map_input_file%%/*} ${mapreduce_map_input_file##*/} ${mapreduce_task_attempt_id%${mapred_job_id#job_}_m_000000_0}`},
+	{name: "the task's variables", in: "abc\n", onMesh: true, want: "true 0 0 4 file: in _m_000000\t\n", files: map[string]string{"m": `echo $mapred_task_is_map $mapreduce_task_partition $map_input_start \
+		$mapreduce_map_input_length ${map_input_file%%/*} ${mapreduce_map_input_file##*/} ${mapreduce_task_id#task_${mapred_job_id#job_}}`},
 		args: words("-files m -mapper sh~m")},
 	{name: "-conf, over which -D wins", args: words("-D a=d -conf c.xml -mapper printenv~a~b"), want: "c\t\nd\t\n",
 		files: map[string]string{"c.xml": `<configuration><property name="a" value="c"/><property><name>b</name><value>c</value></property></configuration>`}},
 	{name: "counters", args: words(`-mapper sh~-c~"echo~reporter:counter:G,n,2~>&2;~echo~reporter:counter:G,n,3~>&2"`), says: "\n\tG\n\t\tn=5\n"},
 	{name: "another prefix for them", args: words(`-D stream.stderr.reporter.prefix=r: -mapper sh~-c~"echo~r:counter:G,n,2~>&2"`), says: "\t\tn=2\n"},
-	{name: "grep without a match fails", in: "a\n", args: words("-mapper grep~b"), code: 1, says: "_m_000000_3, Status : FAILED\n"},
+	{name: "grep without a match fails", in: "a\n", args: words("-mapper grep~b"), code: 1, says: ", Status : FAILED\n"},
 	{name: "unless that is allowed", in: "a\n", args: words("-D stream.non.zero.exit.is.failure=false -mapper grep~b")},
 	{name: "head passes on a small input", in: strings.Repeat("a\n", 1000), args: words("-mapper head~-1"), want: "a\t\n"},
 	{name: "and fails on a large one", in: strings.Repeat("a\n", 1<<20), args: words("-D mapred.map.tasks=1 -mapper head~-1"), code: 1},

@@ -89,10 +89,11 @@ func TestUnderHadoopsNames(t *testing.T) {
 		return u.exits(u.startProgram(link, words(line)...), 0)
 	}
 	u.write("in", "b\na\n")
-	u.write("etc/core-site.xml", `<configuration><property name="fs.defaultFS" value="file:///"/></configuration>`)
+	u.write("etc/core-site.xml", `<configuration><property name="fs.defaultFS" value="file:///"/>
+		<property name="fs.s3a.secret.key" value="hush"/></configuration>`)
 	u.env = append(u.env, "HADOOP_CONF_DIR=etc")
-	call("mapred", "streaming -input in -output out -mapper cat")
-	u.equal(call("hdfs", "dfs -cat out/part-*"), "a\t\nb\t\n")
+	call("mapred", "streaming -input in -output out -mapper sh~-c~'cat;~env~|~grep~-i~fs_[s3d]'")
+	u.equal(call("hdfs", "dfs -cat out/part-*"), "a\t\nb\t\nfs_defaultFS=file:///\t\nfs_default_name=file:///\t\n")
 	u.equal(strings.Split(call("hadoop", "version"), "\n")[0], "Hadoop 3.4.2")
 }
 
@@ -108,8 +109,8 @@ func TestHadoopMaxTemperature(t *testing.T) {
 			u.ok("hadoop", "fs", "-put", readings, "ncdc")
 			input, output = "ncdc", "maxima"
 		}
-		u.ok("hadoop", "jar", "hadoop-streaming.jar", "-files", scripts+"/MAPPER,"+scripts+"/REDUCER", "-input", input, "-output", output,
-			"-mapper", "MAPPER", "-combiner", "REDUCER", "-reducer", "REDUCER")
+		u.ok("hadoop", "jar", "hadoop-streaming.jar", "-files", scripts+"/mapper.py,"+scripts+"/reducer.py", "-input", input, "-output", output,
+			"-mapper", "mapper.py", "-combiner", "reducer.py", "-reducer", "reducer.py")
 		u.equal(u.ok("hadoop", "fs", "-cat", output+"/part-*"), "1901\t317\n1902\t244\n")
 	})
 }
@@ -173,7 +174,7 @@ func TestTheCallsOfMrjob(t *testing.T) {
 	u.equal(u.hadoop("fs -cat "+tmp+"/output/part-00000"), "a\t0\t\na\t3\t\nb\t1\t\nb\t2\t\n")
 
 	code, log = step("failed", "--broken")
-	u.logged(log, `Task Id : attempt_\d+_\d{4}_r_000000_0, Status : FAILED\nError: (.*\n)*?.*ValueError`, `Counters: \d+`, `Job not successful!\nStreaming Command Failed!`)
+	u.logged(log, `Task Id : attempt_\d+_\d{4}_r_000000_\d+, Status : FAILED\nError: (.*\n)*?.*ValueError`, `Counters: \d+`, `Job not successful!\nStreaming Command Failed!`)
 	u.equal(fmt.Sprint(code), "1")
 	probe := u.start(words("hadoop fs -ls " + tmp + "/failed/_logs")...)
 	u.exits(probe, 1)
@@ -205,6 +206,17 @@ func TestHadoopJobInTheBackground(t *testing.T) {
 	id := u.hadoop("streaming -input file://" + u.dir + "/in -output out -mapper cat -background")
 	u.ok("job", "wait", strings.TrimSpace(id))
 	u.equal(u.hadoop("fs -cat out/*"), "a\t\n")
+}
+
+func TestHadoopJobInS3(t *testing.T) {
+	s3 := newS3User(t)
+	u := asHadoopUser(s3.user, "s3")
+	s3.Put("in/a", "b\na\n")
+	s3.Put("m.sh", "#!/bin/sh\ncat\n")
+	job := strings.ReplaceAll("-files "+s3.URL("m.sh")+" -input "+s3.URL("in")+" -output "+s3.URL("out")+" -mapper m.sh", "s3://", "s3a://")
+	u.fails(3, "fs.s3a.endpoint", words("hadoop streaming -D fs.s3a.endpoint=127.0.0.1:1 "+job)...)
+	u.hadoop("streaming " + job)
+	u.equal(s3.Read("out"), "a\t\nb\t\n")
 }
 
 func TestInterruptedHadoopJob(t *testing.T) {

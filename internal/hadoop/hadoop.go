@@ -53,7 +53,7 @@ func (c *CLI) Run(ctx context.Context, args []string) int {
 		fmt.Fprintf(c.Stdout, "Hadoop %s\nThis is mrnode, which takes that version's streaming and fs commands.\n", Version)
 		return 0
 	case "fs", "dfs":
-		return c.fs(args)
+		return c.fs(ctx, args)
 	case "streaming":
 		return c.streaming(ctx, args)
 	case "jar":
@@ -108,13 +108,13 @@ func userName() string {
 	return cmp.Or(os.Getenv("HADOOP_USER_NAME"), name)
 }
 
-func (c *CLI) fs(args []string) int {
+func (c *CLI) fs(ctx context.Context, args []string) int {
 	settings, args, err := c.configure(args)
 	if err != nil {
 		return c.complain(err, fsshell.ExitUsage)
 	}
 	shell := fsshell.Shell{Namespace: settings.names, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr}
-	return shell.Run(args)
+	return shell.Run(ctx, args)
 }
 
 // exitError is an error with an exit code other than exitIO.

@@ -89,17 +89,15 @@ func (l *jobLog) showProgress(mapped, reduced int) {
 }
 
 func (l *jobLog) showFailures(attempts []tracker.AttemptInfo) {
-	earlier := map[[2]int]int{}
 	for _, attempt := range attempts {
-		task, kind := [2]int{attempt.Stage, attempt.Task}, "m"
+		kind := "m"
 		if attempt.Kind == "reduce" {
 			kind = "r"
 		}
 		if attempt.State == tracker.AttemptFailed && !l.told[attempt.ID] {
 			l.told[attempt.ID] = true
-			l.infof("Task Id : attempt_%s_%s_%06d_%d, Status : FAILED\nError: %s", l.id, kind, attempt.Task, earlier[task], attempt.Error)
+			l.infof("Task Id : attempt_%s_%s_%06d_%d, Status : FAILED\nError: %s", l.id, kind, attempt.Task, attempt.ID, attempt.Error)
 		}
-		earlier[task]++
 	}
 }
 

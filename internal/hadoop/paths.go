@@ -26,8 +26,17 @@ const (
 var s3Scheme = regexp.MustCompile(`^s3[an]?://`)
 
 // asS3 spells a URI of any of Hadoop's three S3 schemes as "mrnode run" takes it.
-func asS3(uri string) (string, bool) {
-	return s3Scheme.ReplaceAllLiteralString(uri, "s3://"), s3Scheme.MatchString(uri)
+// It refuses the properties that would have Hadoop look elsewhere, or encrypt.
+func (t *translation) asS3(uri string) (string, bool) {
+	if !s3Scheme.MatchString(uri) {
+		return "", false
+	}
+	for _, key := range []string{"fs.s3a.endpoint", "fs.s3a.encryption.algorithm", "fs.s3a.server-side-encryption-algorithm"} {
+		if t.Word(key) != "" {
+			t.Refuse(key, "not supported: mrnode takes its S3 settings from the AWS_ variables")
+		}
+	}
+	return s3Scheme.ReplaceAllLiteralString(uri, "s3://"), true
 }
 
 // jobPath spells a path as "mrnode run" takes it.
@@ -42,7 +51,7 @@ func (t *translation) findOutput() error {
 	given := t.options.one("output")
 	t.job.Detach = t.options.has("background")
 	t.job.Spec.MeshURI, t.job.Spec.LocalURI = "hdfs://", "file:"
-	if uri, ok := asS3(given); ok {
+	if uri, ok := t.asS3(given); ok {
 		t.job.Output, t.outputURI = uri, given
 		return nil
 	}
@@ -77,7 +86,7 @@ func (t *translation) findInputs() error {
 	var patterns []hfs.Path
 	var uris, inS3 []string
 	for _, given := range hfs.SplitList(strings.Join(t.options["input"], ",")) {
-		if uri, ok := asS3(given); ok {
+		if uri, ok := t.asS3(given); ok {
 			uris, inS3 = append(uris, given), append(inS3, uri)
 			continue
 		}
@@ -136,7 +145,9 @@ func (t *translation) chooseSplits(files []hfs.Entry, allKnown bool) {
 		return
 	}
 	if input.Combine {
-		t.job.SplitSize = t.Size("mapreduce.input.fileinputformat.split.maxsize")
+		if t.job.SplitSize = t.Size("mapreduce.input.fileinputformat.split.maxsize"); t.job.SplitSize == 0 {
+			input.Maps = 1
+		}
 		return
 	}
 	var total, largest int64
@@ -185,7 +196,7 @@ func (t *translation) findFiles() error {
 // addFiles takes PATH or PATH#NAME.
 func (t *translation) addFiles(names hfs.Namespace, given string, archive bool) error {
 	given, link, _ := strings.Cut(given, "#")
-	if uri, ok := asS3(given); ok {
+	if uri, ok := t.asS3(given); ok {
 		return t.addFile(streaming.File{Path: uri, Name: cmp.Or(link, path.Base(uri)), Archive: archive})
 	}
 	matches, err := findShipped(names, given)

@@ -29,6 +29,7 @@ type Conf struct {
 type property struct {
 	spelled, value string
 	final          bool // a later file may not change it
+	secret         bool // it is the site's, and no business of a job
 }
 
 // New returns an empty configuration.
@@ -167,11 +168,13 @@ func (c *Conf) Bool(key string, absent bool) bool {
 	return absent
 }
 
-// All returns every property, under both names if it has two.
+// All returns every property but the site's secrets, under both names if it has two.
 func (c *Conf) All() map[string]string {
 	all := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(c.properties)) {
-		all[key] = c.Text(key, "")
+		if !c.properties[key].secret {
+			all[key] = c.Text(key, "")
+		}
 	}
 	for old, key := range NewNames {
 		if value, ok := all[key]; ok {

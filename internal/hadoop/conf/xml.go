@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"golang.org/x/text/encoding/charmap"
@@ -38,8 +39,14 @@ func (c *Conf) LoadSite(dir string) error {
 			return err
 		}
 	}
+	for key, p := range c.properties {
+		p.secret = secretName.MatchString(key)
+		c.properties[key] = p
+	}
 	return nil
 }
+
+var secretName = regexp.MustCompile(`(?i)secret|password|credential|token|(access|account|encryption)\.key`)
 
 // Load reads a file of properties.
 func (c *Conf) Load(path string) error {

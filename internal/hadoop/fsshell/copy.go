@@ -47,7 +47,7 @@ func (s *Shell) putStdin(dest string) error {
 		} else if there != nil && !s.has("-f") {
 			return pathError{p.Shown, fileExists}
 		}
-		return p.Store().Write(p.Abs, s.Stdin, there != nil)
+		return p.Store().Write(p.Abs, stoppableReader{s.ctx, s.Stdin}, there != nil)
 	})
 }
 
@@ -122,7 +122,7 @@ func (s *Shell) copyOne(source hfs.Entry, target hfs.Path, exists bool) error {
 	case !source.IsLocal() && target.IsLocal() && !exists:
 		return s.Mesh.Download(source.Abs, target.Abs)
 	case !source.Dir:
-		return piped(source.CopyTo, func(r io.Reader) error { return target.Store().Write(target.Abs, r, exists) })
+		return s.piped(source.CopyTo, func(r io.Reader) error { return target.Store().Write(target.Abs, r, exists) })
 	}
 	children, err := source.Children()
 	if err == nil {

@@ -40,26 +40,12 @@ func (s *Shell) tail(args []string) error {
 	return s.eachFile(args, func(e hfs.Entry) error { return e.Store().Read(s.out, e.Abs, max(0, e.Size-glimpse), glimpse) })
 }
 
-// piped gives consume what produce writes, and its error.
-func piped(produce func(io.Writer) error, consume func(io.Reader) error) error {
-	r, w := io.Pipe()
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		w.CloseWithError(produce(w))
-	}()
-	err := consume(r)
-	r.CloseWithError(err)
-	<-done
-	return err
-}
-
 func (s *Shell) text(args []string) error {
 	return s.eachFile(args, func(e hfs.Entry) error {
 		if e.Size == 0 {
 			return nil
 		}
-		err := piped(e.CopyTo, func(r io.Reader) error { return decode(s.out, bufio.NewReaderSize(r, 64<<10), e.Name) })
+		err := s.piped(e.CopyTo, func(r io.Reader) error { return decode(s.out, bufio.NewReaderSize(r, 64<<10), e.Name) })
 		if writeErr := s.out.Flush(); writeErr != nil || err == nil {
 			return writeErr
 		}
@@ -126,7 +112,7 @@ func (s *Shell) getmerge(args []string) error {
 		return err
 	}
 	merge := func(w io.Writer) error { return s.merge(w, files) }
-	return piped(merge, func(r io.Reader) error { return target.Store().Write(target.Abs, r, true) })
+	return s.piped(merge, func(r io.Reader) error { return target.Store().Write(target.Abs, r, true) })
 }
 
 func (s *Shell) merge(w io.Writer, files []hfs.Entry) error {

@@ -4,6 +4,7 @@ package fsshell
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 	"syscall"
 
 	"github.com/mrmesh/mrnode/internal/hadoop/hfs"
+	"github.com/mrmesh/mrnode/internal/jobcli"
 	"github.com/mrmesh/mrnode/internal/term"
 )
 
@@ -30,6 +32,7 @@ type Shell struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 
+	ctx    context.Context
 	verb   string
 	flags  []string
 	out    *bufio.Writer
@@ -77,7 +80,8 @@ type usageError struct{ error }
 func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // Run carries out a command line such as "-ls /", and returns its exit code.
-func (s *Shell) Run(args []string) int {
+func (s *Shell) Run(ctx context.Context, args []string) int {
+	s.ctx = ctx
 	if len(args) == 0 {
 		printUsage(s.Stderr, verbs)
 		return ExitUsage
@@ -99,6 +103,10 @@ func (s *Shell) Run(args []string) int {
 		return ExitUsage
 	}
 	err := s.run(verbs[at], args[1:])
+	if ctx.Err() != nil && (err != nil || s.failed) {
+		s.report(context.Cause(ctx))
+		return jobcli.ExitInterrupted
+	}
 	if _, bad := errors.AsType[usageError](err); bad {
 		fmt.Fprintf(s.Stderr, "%s: %s\n", typed, term.Safe(err.Error()))
 		printUsage(s.Stderr, verbs[at:at+1])
@@ -114,6 +122,7 @@ func (s *Shell) Run(args []string) int {
 }
 
 func (s *Shell) run(v verb, args []string) error {
+	s.out = bufio.NewWriterSize(stoppableWriter{s.ctx, s.Stdout}, 64<<10)
 	known := strings.Fields(v.flags)
 	for len(args) > 0 && strings.HasPrefix(args[0], "-") && args[0] != "-" {
 		flag := args[0]
@@ -132,7 +141,6 @@ func (s *Shell) run(v verb, args []string) error {
 	} else if len(args) > v.most {
 		return usagef("Too many arguments: expected %d but got %d", v.most, len(args))
 	}
-	s.out = bufio.NewWriterSize(s.Stdout, 64<<10)
 	err := v.run(s, args)
 	if flushErr := s.out.Flush(); err == nil {
 		err = flushErr

@@ -14,7 +14,7 @@ import (
 const globCharacters = `*?[{\`
 
 // IsGlob reports whether p, as the user wrote it, has a wildcard or an escape.
-func (p Path) IsGlob() bool { return strings.ContainsAny(p.Shown, globCharacters) }
+func (p Path) IsGlob() bool { return strings.ContainsAny(p.Shown[len(p.scheme):], globCharacters) }
 
 // Glob returns what p matches, by path. Finding nothing is no error.
 func (p Path) Glob() ([]Entry, error) {
@@ -50,11 +50,11 @@ func (p Path) Glob() ([]Entry, error) {
 // splitGlob returns the directory before the first component that has a
 // wildcard, and the pattern from there on. The working directory's name is no glob.
 func (p Path) splitGlob() (start Path, pattern string) {
-	wild := strings.IndexAny(p.Shown, globCharacters)
+	wild := strings.IndexAny(p.Shown[len(p.scheme):], globCharacters)
 	if wild < 0 {
 		return p, ""
 	}
-	cut := strings.LastIndexByte(p.Shown[:wild], '/') + 1
+	cut := strings.LastIndexByte(p.Shown[:len(p.scheme)+wild], '/') + 1
 	start, pattern = p, p.Shown[cut:]
 	if start.Shown = p.Shown[:cut]; cut == 0 {
 		start.Shown = "."

@@ -26,8 +26,9 @@ type Path struct {
 	// Abs is clean and absolute. Shown is spelled as the user began it.
 	Abs, Shown string
 
-	store Store
-	home  string // empty for a local path
+	scheme string // what Shown has before the path itself
+	store  Store
+	home   string // empty for a local path
 }
 
 // Entry is a Path that exists.
@@ -60,7 +61,7 @@ func (n Namespace) Parse(text string) (Path, error) {
 		}
 	}
 	name = path.Clean(name)
-	p := Path{Abs: name, Shown: prefix + name, store: local{}}
+	p := Path{Abs: name, Shown: prefix + name, scheme: prefix, store: local{}}
 	if !isLocal {
 		p.store, p.home = n.Mesh, path.Join("/user", n.User)
 	}
@@ -113,7 +114,7 @@ func (p Path) Child(name string) Path {
 // Parent returns the directory that p is in, shown as a URI.
 func (p Path) Parent() Path {
 	p.Abs = path.Dir(p.Abs)
-	p.Shown = p.URI()
+	p.Shown, p.scheme = p.URI(), ""
 	return p
 }
 
