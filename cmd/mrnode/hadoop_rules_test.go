@@ -104,7 +104,7 @@ var hadoopInputRules = []hadoopRule{
 		args: words("-input d -inputformat org.apache.hadoop.mapred.lib.CombineTextInputFormat -mapper cat -reducer NONE")},
 	{name: "Combine packs up to a size", files: visibleAndHidden, want: "0\ta\n|0\tb\n",
 		args: words("-D mapred.max.split.size=2 -input d -inputformat CombineTextInputFormat -mapper cat -reducer NONE")},
-	{name: "gzip is known by its first bytes too", in: gzipMember("a\n"), args: words("-mapper cat"), want: "a\t\n"},
+	{name: "gzip under another name is not taken for text", in: gzipMember("a\n"), args: words("-mapper cat"), code: 1, says: "holds gzip data"},
 	{name: "XML records", in: "x<p>a</p>y<p>b</p>", args: words("-inputreader StreamXmlRecordReader,begin=<p>,end=</p> -mapper " + showTabs), want: "<p>a</p>T\t\n<p>b</p>T\t\n"},
 }
 

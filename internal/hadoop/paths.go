@@ -21,6 +21,8 @@ const (
 	ignoreDirsKey = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs"
 	// maxListedInputs keeps the variable that lists the inputs well within what Linux lets one hold.
 	maxListedInputs = 32 << 10
+	// endlessSplit holds any input, and is far enough from overflow to reckon with.
+	endlessSplit = 1 << 50
 )
 
 var s3Scheme = regexp.MustCompile(`^s3[an]?://`)
@@ -145,9 +147,7 @@ func (t *translation) chooseSplits(files []hfs.Entry, allKnown bool) {
 		return
 	}
 	if input.Combine {
-		if t.job.SplitSize = t.Size("mapreduce.input.fileinputformat.split.maxsize"); t.job.SplitSize == 0 {
-			input.Maps = 1
-		}
+		t.job.SplitSize = min(cmp.Or(t.Size("mapreduce.input.fileinputformat.split.maxsize"), endlessSplit), endlessSplit)
 		return
 	}
 	var total, largest int64
@@ -162,7 +162,7 @@ func (t *translation) chooseSplits(files []hfs.Entry, allKnown bool) {
 	case maps > 0 && (least <= 1 || total/maps >= least):
 		input.Maps = int(maps)
 	case least > 1:
-		t.job.SplitSize = least
+		t.job.SplitSize = min(least, endlessSplit)
 	}
 }
 
