@@ -47,7 +47,7 @@ func Recover(ctx context.Context, r Rebuild) (covers api.Coverage, _ error) {
 	if err := cmp.Or(err, damage); err != nil {
 		return covers, err
 	}
-	if later := s.latestPeer(); end.Before(later.end) {
+	if later := s.latestPeer(); end.Before(later.end()) {
 		return covers, fmt.Errorf("node %s at %s has a later log than this one; stop that node and recover there", later.Name, later.Addr)
 	}
 	if end.Index == 0 {
@@ -91,9 +91,10 @@ type survivor struct {
 // peerLog is what a peer says of its log. All is zero if it did not answer.
 type peerLog struct {
 	membership.Member
-	end     consensus.Position
-	working bool
+	api.LogState
 }
+
+func (p peerLog) end() consensus.Position { return consensus.Position{Term: p.Term, Index: p.Index} }
 
 func openSurvivor(ctx context.Context, r Rebuild) (*survivor, error) {
 	dir, err := openDataDir(r.DataDir)
@@ -124,11 +125,26 @@ func (s *survivor) look(ctx context.Context) (err error) {
 	if err := s.askPeers(ctx); err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(s.peers, func(p peerLog) bool { return p.working }); i >= 0 {
-		return fmt.Errorf("the mesh is working: node %s at %s has a leader. Start this node to rejoin it; to replace its state, first stop every node",
-			s.peers[i].Name, s.peers[i].Addr)
+	if why := s.whyViable(); why != "" {
+		return fmt.Errorf("the mesh has not lost its majority: %s. Start this node to rejoin it; to replace its state, first stop every node", why)
 	}
 	return ctx.Err()
+}
+
+// whyViable returns the evidence that the mesh needs no rebuilding, if there is any.
+func (s *survivor) whyViable() string {
+	present := []string{s.id.Node}
+	for _, peer := range s.peers {
+		if present = append(present, peer.ID); peer.Working {
+			return fmt.Sprintf("node %s at %s has a leader", peer.Name, peer.Addr)
+		}
+	}
+	voters := s.latestPeer().Voters
+	absent := slices.DeleteFunc(slices.Clone(voters), func(id string) bool { return slices.Contains(present, id) })
+	if here := len(voters) - len(absent); here > len(absent) {
+		return fmt.Sprintf("with this node, %d of its %d voters are there", here, len(voters))
+	}
+	return ""
 }
 
 func (s *survivor) askPeers(ctx context.Context) error {
@@ -155,13 +171,16 @@ func (s *survivor) ask(ctx context.Context, member membership.Member) peerLog {
 	ctx, cancel := context.WithTimeout(ctx, joinPatience)
 	defer cancel()
 	peer := api.Peer{Transport: endpoint.Transport(transfer.Peer{Node: member.ID, Addr: member.Addr}, transfer.Control)}
-	state, _ := api.LogEnd.Call(ctx, peer, struct{}{}) // most are expected to be gone
-	return peerLog{member, consensus.Position{Term: state.Term, Index: state.Index}, state.Working}
+	state, err := api.LogEnd.Call(ctx, peer, struct{}{})
+	if err != nil {
+		return peerLog{} // most are expected to be gone
+	}
+	return peerLog{member, state}
 }
 
 func (s *survivor) latestPeer() (latest peerLog) {
 	for _, peer := range s.peers {
-		if latest.end.Before(peer.end) {
+		if latest.end().Before(peer.end()) {
 			latest = peer
 		}
 	}

@@ -44,7 +44,7 @@ func (n *Node) registerStatus(mux *http.ServeMux) {
 	})
 	api.LogEnd.Handle(mux, func(context.Context, struct{}) (api.LogState, error) {
 		end, err := n.log.End()
-		return api.LogState{Term: end.Term, Index: end.Index, Working: n.hasLeader()}, err
+		return api.LogState{Term: end.Term, Index: end.Index, Voters: n.log.Voters(), Working: n.hasLeader()}, err
 	})
 	api.Fingerprint.Handle(mux, func(context.Context, struct{}) (check ledger.Check, _ error) {
 		n.replica.View(func(state *ledger.Ledger) { check = state.Check() })

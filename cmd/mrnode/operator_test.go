@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/transfer"
 )
 
 // fleet is an operator's nodes, each with its name as its data directory.
@@ -162,11 +163,15 @@ func TestOneCommandLineFormsOneMesh(t *testing.T) {
 	f.equal(f.list("a")+f.list("b"), "locklock")
 	launch("c")
 	f.awaitUp(abc...)
-	leader := f.awaitNodes(threeVoters).Leader
+	f.awaitNodes(threeVoters)
 
 	f.ok("fs", "put", weatherPath, "/secret-name")
-	f.equal(f.get("c", "/readyz"), "200 ok\n")
-	metrics := f.get(leader, "/metrics")
+	f.eventually("readiness", func() bool { return f.get("c", "/readyz") == "200 ok\n" })
+	var metrics string
+	f.eventually("the leader's metrics", func() bool {
+		metrics = f.get(f.awaitNodes(threeVoters).Leader, "/metrics")
+		return strings.Contains(metrics, "mrnode_mesh_")
+	})
 	for _, want := range []string{"mrnode_slots 3\n", `mrnode_mesh_nodes{state="alive"} 3`, "mrnode_mesh_blocks 1\n", "mrnode_mesh_spare_nodes 1\n", "go_goroutines"} {
 		if !strings.Contains(metrics, want) || strings.Contains(metrics, "secret") || strings.Contains(metrics, "127.0.0.1") {
 			t.Fatalf("want %q and no names in:\n%s", want, metrics)
@@ -246,7 +251,7 @@ func TestTokenRotationOverIPv6(t *testing.T) {
 }
 
 func TestDrainTheLeaderAndForgetIt(t *testing.T) {
-	f := startFleet(t, "127.0.0.1", []string{"a", "b"}, "--forget-after", "1ms")
+	f := startFleet(t, "127.0.0.1", []string{"a", "b"})
 	text := randomText(5, 2000)
 	f.write("in", text)
 	f.ok("fs", "put", "--replicas", "1", "--block-size", fmt.Sprint(len(text)/20), "in", "/in")
@@ -254,19 +259,38 @@ func TestDrainTheLeaderAndForgetIt(t *testing.T) {
 		t.Fatal("there is nothing to move")
 	}
 	f.fails(1, `no node has the name "z"`, "drain", "z")
+	f.ok("drain", "b")
+	f.ok("drain", "--cancel", "b")
+	f.awaitNodes("a alive voter, b alive")
 	f.equal(f.ok("drain", "a"), "it is safe to switch node a off\n")
 	f.fails(1, "no other live node", "drain", "b")
 	f.awaitNodes("a draining, b alive voter")
 	f.stop("a")
 	f.equal(f.ok("fs", "cat", "/in"), text)
 
+	f.awaitNodes("a dead, b alive voter")
+	f.stop("b")
+	f.up([]string{"b"}, "--forget-after", "1ms")
 	f.awaitNodes("b alive voter")
 	f.eventually("the peers file to lose it", func() bool { return !strings.Contains(f.read("b/peers"), f.addrs["a"]) })
 	f.up([]string{"a"})
 	f.awaitNodes("a alive, b alive voter")
-	f.ok("drain", "a")
-	f.ok("drain", "--cancel", "a")
-	f.awaitNodes("a alive, b alive voter")
+}
+
+// awaitLogAt waits until a node's log has all that is committed now.
+func (f *fleet) awaitLogAt(name string) {
+	token, err := transfer.ParseToken(f.read("token"))
+	f.check(err)
+	endpoint, err := transfer.NewClient(token)
+	f.check(err)
+	defer endpoint.Close()
+	end := func(name string) uint64 {
+		peer := api.Peer{Transport: endpoint.Transport(transfer.Peer{Addr: f.addrs[name]}, transfer.Control)}
+		state, err := api.LogEnd.Call(f.Context(), peer, struct{}{})
+		f.check(err)
+		return state.Index
+	}
+	f.eventually(name+" to catch up", func() bool { return end(name) >= max(end("a"), end("b"), end("c")) })
 }
 
 // awaitFollowing waits until the nodes have started again in a recovered mesh.
@@ -284,14 +308,16 @@ func TestRecoverThenRestore(t *testing.T) {
 	f.exits(f.start("backup", "early.backup"), 0, "1 job", "no file data")
 	f.fails(1, "--force", "backup", "early.backup")
 	hung := strings.TrimSpace(f.ok("run", probePath, "-p", "do=hang", "-i", "mesh:/early", "-o", "mesh:/hung", "--detach"))
-	f.ok("fs", "put", weatherPath, "/spacer") // c has heard of the job by the time that it has this
+	f.awaitLogAt("c")
 	f.fails(1, "a node is running", "recover", "--data", "c")
 	f.stop("c")
-	f.fails(1, "the mesh is working", "recover", "--data", "c")
+	f.fails(1, "has not lost its majority", "recover", "--data", "c")
 	f.write("late", "c never hears of this\n")
 	f.ok("fs", "put", "late", "/late")
 	f.ok("backup", "late.backup")
-	f.stop("a", "b")
+	f.stop("a")
+	f.fails(1, "has not lost its majority", "recover", "--data", "c")
+	f.stop("b")
 	blocks := f.blocksOf("a")
 
 	f.ok("recover", "--data", "c", "--dry-run")

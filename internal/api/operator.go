@@ -25,6 +25,8 @@ const LogEnd Route[struct{}, LogState] = "/v1/log-end"
 // LogState answers LogEnd.
 type LogState struct {
 	Term, Index uint64
+	// Voters holds IDs.
+	Voters []string
 	// Working says that a leader is answering the node.
 	Working bool
 }
