@@ -35,6 +35,7 @@ type Config struct {
 	beforeWrite  func() error
 	replaceAfter time.Duration
 	stallLimit   time.Duration
+	compactAfter int64
 }
 
 // Log is this node's end of the replicated log. It stays empty until a leader
@@ -55,6 +56,7 @@ func Open(config Config) (*Log, error) {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	config.replaceAfter = cmp.Or(config.replaceAfter, replaceAfter)
 	config.stallLimit = cmp.Or(config.stallLimit, stallLimit)
+	config.compactAfter = cmp.Or(config.compactAfter, compactAfter)
 	l := &Log{
 		config:  config,
 		chatter: newChatter(config.Logger),

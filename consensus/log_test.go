@@ -304,3 +304,15 @@ func BenchmarkFailover(b *testing.B) {
 		})
 	}
 }
+
+func TestLargeEntriesAreCompactedBySize(t *testing.T) {
+	t.Parallel()
+	c, term := settled(t, func(config *Config) { config.compactAfter = 4 * maxEntry }, "a")
+	command := strings.Repeat("x", 20*maxChunk)
+	c.commit(term, command)
+	store := c.member("a").store
+	eventually(t, "most chunks have left the log", func() bool { return must(store.LastIndex())-must(store.FirstIndex()) < 8 })
+	c.stop("a")
+	c.start("a")
+	c.expect([]string{"a"}, command)
+}

@@ -29,6 +29,7 @@ type Machine interface {
 type replica struct {
 	machine Machine
 	assembly
+	growth growth
 }
 
 // assembly is the state that a snapshot needs besides the machine's.
@@ -42,7 +43,7 @@ type assembly struct {
 type void struct{}
 
 func newReplica(machine Machine) *replica {
-	return &replica{machine, assembly{Partial: map[uint64][]byte{}}}
+	return &replica{machine: machine, assembly: assembly{Partial: map[uint64][]byte{}}}
 }
 
 func (r *replica) Apply(log *raft.Log) any {
@@ -55,6 +56,7 @@ func (r *replica) Apply(log *raft.Log) any {
 		panic(fmt.Sprintf("cannot apply entry %d of the replicated log: %v", log.Index, err))
 	}
 	r.Applied = log.Index
+	r.growth.add(log.Data)
 	if log.Term != r.Term {
 		r.Term = log.Term
 		clear(r.Partial)
@@ -94,7 +96,9 @@ type snapshot struct {
 func (r *replica) Snapshot() (raft.FSMSnapshot, error) {
 	frozen := r.assembly
 	frozen.Partial = maps.Clone(r.Partial) // the values only grow past their ends
-	return snapshot{frozen, r.machine.Snapshot()}, nil
+	state := r.machine.Snapshot()
+	r.growth.restart(state)
+	return snapshot{frozen, state}, nil
 }
 
 func (s snapshot) Persist(sink raft.SnapshotSink) error {
@@ -122,5 +126,6 @@ func (r *replica) Restore(source io.ReadCloser) error {
 		return err
 	}
 	r.assembly = restored
+	r.growth.restart(data)
 	return r.machine.Restore(data[1+decoder.NumBytesRead():])
 }

@@ -33,6 +33,7 @@ type run struct {
 	ctx       context.Context      // done once shut down
 	cancel    context.CancelFunc
 	workers   sync.WaitGroup
+	reloading sync.Mutex
 }
 
 func (l *Log) settings(leading chan<- bool) *raft.Config {
@@ -79,6 +80,7 @@ func (l *Log) start() error {
 	r.transport.raft.Store(r.raft)
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.workers.Go(func() { r.followLeadership(leading) })
+	r.workers.Go(r.compactBySize)
 	if r.soleVoter() {
 		r.checkLeader()
 	}
@@ -165,12 +167,18 @@ func (r *run) watch(ctx context.Context) {
 // too long. By itself Raft tests so seldom that a dead leader lasts for up to
 // three timeouts, but it tests at once when the timeout is lowered.
 func (r *run) checkLeader() {
-	settings := r.raft.ReloadableConfig()
 	for _, timeout := range []time.Duration{leaderTimeout + 1, leaderTimeout} {
-		settings.HeartbeatTimeout = timeout
-		if err := r.raft.ReloadConfig(settings); err != nil {
-			r.config.Logger.Warn("cannot hasten an election", "error", err)
-		}
+		r.reload(func(settings *raft.ReloadableConfig) { settings.HeartbeatTimeout = timeout })
+	}
+}
+
+func (r *run) reload(change func(*raft.ReloadableConfig)) {
+	r.reloading.Lock()
+	defer r.reloading.Unlock()
+	settings := r.raft.ReloadableConfig()
+	change(&settings)
+	if err := r.raft.ReloadConfig(settings); err != nil {
+		r.config.Logger.Warn("cannot change Raft's settings", "error", err)
 	}
 }
 
