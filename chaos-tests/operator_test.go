@@ -31,6 +31,12 @@ func (m *mesh) terminate(n node) {
 	}
 }
 
+func (m *mesh) requireBlocksOn(n node) {
+	if len(m.copiesOf(inputPath, n)) == 0 {
+		m.t.Fatalf("node %s has none of the input", n.Name)
+	}
+}
+
 // install points the path that the nodes are started from at a build.
 func install(t *testing.T, path, build string) {
 	check(t, os.Symlink(build, path+".new"), os.Rename(path+".new", path))
@@ -46,7 +52,7 @@ func startUpgradable(t *testing.T) *mesh {
 // The two builds differ in their tags: only the first has fault points.
 func TestRollingUpgradeWhileJobsRun(t *testing.T) {
 	m := startUpgradable(t)
-	throughout := m.run(work{kind: "sort", gates: []gate{oneTask(0)}})
+	throughout := m.run(work{gates: []gate{oneTask(0)}})
 	throughout.awaitAllButOne(0)
 	install(t, m.exe, program("release"))
 	for _, n := range m.Nodes() {
@@ -84,8 +90,9 @@ func TestAnotherProtocolIsRefusedByName(t *testing.T) {
 }
 
 func TestDrainedLeaderIsKilledWithoutLoss(t *testing.T) {
-	m := startMesh(t, setup{nodes: 4, input: client.PutOptions{Replicas: 1, BlockSize: 32 << 10}})
+	m := startMesh(t, setup{nodes: 4, input: client.PutOptions{Replicas: 1, BlockSize: 4 << 10}})
 	victim := m.leader()
+	m.requireBlocksOn(victim)
 	j := m.run(work{gates: []gate{oneTask(1)}})
 	j.awaitAllButOne(1)
 	outcome := make(chan error, 1)
@@ -129,8 +136,9 @@ func TestDrainsDownToOneNode(t *testing.T) {
 
 func TestDrainSaysWhatADeadNodeAloneHolds(t *testing.T) {
 	onlyInLongSet(t)
-	m := startMesh(t, setup{input: client.PutOptions{Replicas: 1, BlockSize: 32 << 10}})
+	m := startMesh(t, setup{input: client.PutOptions{Replicas: 1, BlockSize: 4 << 10}})
 	victim := m.follower()
+	m.requireBlocksOn(victim)
 	victim.Kill()
 	m.awaitLoss(victim)
 	m.says(m.command("drain", victim.Name), 1, "no node that stays has a copy")
