@@ -47,6 +47,8 @@ type setup struct {
 	measured bool
 	// exe, if set, is the mrnode that the nodes run.
 	exe string
+	// lifetime, if set, replaces the usual one.
+	lifetime time.Duration
 	// env is added to the nodes' environment.
 	env []string
 }
@@ -75,7 +77,7 @@ func startMesh(t *testing.T, s setup) *mesh {
 	}
 	if !s.measured {
 		t.Parallel()
-		ctx, cancel := context.WithTimeout(m.ctx, lifetime)
+		ctx, cancel := context.WithTimeout(m.ctx, cmp.Or(s.lifetime, lifetime))
 		t.Cleanup(cancel)
 		m.ctx, m.exe = ctx, program("mrnode")
 	}

@@ -67,6 +67,7 @@ func (c change) forget(id string) error {
 		return errStale
 	}
 	c.Nodes = slices.Delete(c.Nodes, at, at+1)
+	c.files.ForgetNode(id)
 	c.NodeChanges++
 	return nil
 }
