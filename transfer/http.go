@@ -1,13 +1,17 @@
 package transfer
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
+	"sync"
 
 	"github.com/quic-go/quic-go"
+	"github.com/quic-go/quic-go/http3"
 )
 
 // Lane selects one of a peer's HTTP connections.
@@ -23,7 +27,7 @@ const (
 // Serve starts answering requests with handler and returns at once. Call it
 // once, and only on a node.
 func (e *Endpoint) Serve(handler http.Handler) {
-	e.server.Handler = handler
+	e.server.Handler = asPosted(handler)
 	close(e.serving)
 }
 
@@ -63,7 +67,7 @@ func (t roundTripper) send(req *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	resp, err := link.http.RoundTrip(req)
+	resp, err := exchange(link.http, req)
 	if err != nil {
 		release()
 		if errors.Is(err, net.ErrClosed) {
@@ -89,4 +93,69 @@ type heldBody struct {
 func (b heldBody) Close() error {
 	defer b.release()
 	return b.ReadCloser.Close()
+}
+
+// methodStream stands on the wire for a POST whose body exchange writes itself.
+// For a POST that it is given without a body, http3 announces a length of zero.
+const methodStream = "STREAM"
+
+type bodyBuffer = [256 << 10]byte
+
+var bodyBuffers = sync.Pool{New: func() any { return new(bodyBuffer) }}
+
+// exchange is conn.RoundTrip, but that it writes a body of unknown length in
+// large pieces. http3 writes 8 KiB at a time and waits for each to be sent,
+// which costs far more CPU than the bytes do.
+func exchange(conn *http3.ClientConn, req *http.Request) (*http.Response, error) {
+	if req.Method != http.MethodPost || req.Body == nil || req.Body == http.NoBody || req.ContentLength > 0 {
+		return conn.RoundTrip(req)
+	}
+	ctx := req.Context()
+	stream, err := conn.OpenRequestStream(ctx)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	abort := func() {
+		stream.CancelWrite(quic.StreamErrorCode(http3.ErrCodeRequestCanceled))
+		stream.CancelRead(quic.StreamErrorCode(http3.ErrCodeRequestCanceled))
+	}
+	unwatch := context.AfterFunc(ctx, abort)
+	head := *req
+	head.Method, head.Body = methodStream, nil
+	var resp *http.Response
+	if err = stream.SendRequestHeader(&head); err == nil {
+		go sendBody(stream, req.Body)
+		resp, err = stream.ReadResponse()
+	}
+	end := func() {
+		unwatch()
+		abort()
+	}
+	if err != nil {
+		end()
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	resp.Body = heldBody{resp.Body, end}
+	return resp, nil
+}
+
+// sendBody resets the stream if it fails, so that a part never passes for the whole.
+func sendBody(stream *http3.RequestStream, body io.ReadCloser) {
+	defer body.Close()
+	buffer := bodyBuffers.Get().(*bodyBuffer)
+	defer bodyBuffers.Put(buffer)
+	if _, err := io.CopyBuffer(stream, body, buffer[:]); err != nil {
+		stream.CancelWrite(quic.StreamErrorCode(http3.ErrCodeRequestCanceled))
+	}
+	_ = stream.Close() // the reply tells of any failure
+}
+
+// asPosted hides methodStream from handler.
+func asPosted(handler http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if req.Method == methodStream {
+			req.Method = http.MethodPost
+		}
+		handler.ServeHTTP(w, req)
+	})
 }
