@@ -52,7 +52,7 @@ func (r *round) order(findings *Findings) {
 		short, surplus := r.sortOut()
 		findings.Fetch = append(r.salvage(), r.fetches(short)...)
 		findings.Trim = append(r.trims(surplus), r.clearQuarantine()...)
-		if len(r.visit.claimed) == 0 && len(surplus) == 0 && r.recheck == 0 {
+		if r.recheck == 0 { // no repair or trim here is under way or awaited
 			findings.Move = r.moves()
 		}
 	}

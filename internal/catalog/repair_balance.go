@@ -171,23 +171,20 @@ func (r *round) shortfall() int64 {
 }
 
 func (r *round) movesFrom(g *group, shortfall int64) (blocks []Block) {
-	if r.full() || r.arrives >= maxMoveBytes || g.has(r.self.ID) || len(g.nodes) != g.replicas {
+	if r.full() || r.arrives >= maxMoveBytes || g.has(r.self.ID) {
+		return nil
+	}
+	if live, staying := r.copies(g); live != g.replicas || staying != live {
 		return nil
 	}
 	holders := r.staying(g.nodes)
-	if len(holders) < g.replicas {
-		return nil
-	}
 	spreads := inZone(holders, r.self.Zone)+1 < inZone(holders, r.scales.leaver(holders).Zone)
 	holders = append(holders, r.self)
-	for _, id := range g.ids {
+	for _, id := range g.ids[:min(len(g.ids), maxOrders)] {
 		block, from := r.catalog.Blocks[id], r.scales.leaver(holders).ID
 		// A move never makes the giver emptier than the taker, so none is ever undone.
 		evens := r.arrives < shortfall && block.Size > 0 && r.scales.load(r.self.ID, block.Size) <= r.scales.load(from, -block.Size)
-		if !spreads && !evens || r.full() || r.arrives >= maxMoveBytes || !r.self.fits(r.arrives+block.Size) {
-			break
-		}
-		if r.claim(block) {
+		if (spreads || evens) && r.arrives < maxMoveBytes && r.self.fits(r.arrives+block.Size) && r.claim(block) {
 			blocks, r.arrives = append(blocks, block), r.arrives+block.Size
 			r.scales[r.self.ID].stored += float64(block.Size)
 			r.scales[from].stored -= float64(block.Size)

@@ -201,12 +201,19 @@ func (s *Store) Read(ctx context.Context, block catalog.Block, offset, length in
 		return own
 	}
 	isSelf := func(id string) bool { return id == s.config.Self }
-	if wire.KindOf(localErr) != wire.NotFound && !slices.ContainsFunc(block.Nodes, func(id string) bool { return !isSelf(id) }) {
-		return localErr // there is no other copy, and this says best what is wrong
-	}
 	block.Nodes = slices.DeleteFunc(slices.Clone(block.Nodes), isSelf)
 	others := slices.DeleteFunc(slices.Clone(s.config.Nodes()), func(n catalog.Node) bool { return isSelf(n.ID) })
-	return s.copier.Read(ctx, block, others, offset+sink.written, length-sink.written, w)
+	local := sink.written
+	err := s.copier.Read(ctx, block, others, offset+local, length-local, sink)
+	switch {
+	case err == nil || sink.err != nil || ctx.Err() != nil || wire.KindOf(localErr) == wire.NotFound:
+		return err
+	case sink.written > local: // past the damage in this node's copy, which may be sound from here on
+		return s.Read(ctx, block, offset+sink.written, length-sink.written, w)
+	case len(block.Nodes) == 0:
+		return localErr // no other copy is listed, and this says best what is wrong
+	}
+	return err
 }
 
 // readLocal writes only verified bytes, and deals with any damage that it meets.

@@ -30,7 +30,7 @@ func (a *auditor) trim(ctx context.Context, blocks []catalog.Block) error {
 	sound := a.countSound(ctx, blocks)
 	var spare []catalog.BlockID
 	for _, block := range blocks {
-		enough := sound[block.ID] >= max(block.Replicas, 1) || fault.Unguarded("trim")
+		enough := sound[block.ID] >= max(block.Replicas, 1)
 		if a.setbacks.note(block.ID, enough); enough {
 			spare = append(spare, block.ID)
 		}

@@ -116,9 +116,16 @@ func (m *Mesh) nodes() []catalog.Node {
 
 // SetAlive changes what the mesh believes of a node, and nothing else.
 func (m *Mesh) SetAlive(id string, alive bool) {
+	m.update(id, func(node *catalog.Node) { node.Alive = alive })
+}
+
+// Drain marks a node as draining.
+func (m *Mesh) Drain(id string) { m.update(id, func(node *catalog.Node) { node.Draining = true }) }
+
+func (m *Mesh) update(id string, change func(*catalog.Node)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.view[id[0]-'a'].Alive = alive
+	change(&m.view[id[0]-'a'])
 	m.catalog.Changes++
 	m.notify()
 }
