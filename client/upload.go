@@ -216,7 +216,7 @@ func readHead(r io.Reader, head []byte) (n int, ended bool, err error) {
 		read, err = r.Read(head[n:])
 		n += read
 	}
-	if err == io.EOF { //nolint:errorlint // a wrapped one is the source's own failure
+	if err == io.EOF { // a wrapped one is the source's own failure
 		return n, true, nil
 	}
 	return n, false, err

@@ -70,7 +70,7 @@ func (c *Catalog) assemble(last Put) (Put, error) {
 	if last.Part != len(l.Staged) {
 		return all, errPartMissing
 	}
-	parts, files := append(l.Staged[:last.Part:last.Part], last), 0
+	parts, files := slices.Concat(l.Staged, []Put{last}), 0
 	for _, part := range parts {
 		files += len(part.Files)
 	}
