@@ -57,7 +57,7 @@ func (j *job) command(a *flow.Attempt, c Command) (cmd *exec.Cmd, err error) {
 	default:
 		cmd = exec.Command(c.Argv[0], c.Argv[1:]...)
 	}
-	cmd.Dir, cmd.Env = j.folder.work, append(env, "PWD="+j.folder.work)
+	cmd.Dir, cmd.Env = j.folder.work, env
 	return cmd, nil
 }
 
@@ -92,7 +92,7 @@ func lastValue(env []string, name string) string {
 // environment starts from the worker's, which holds only what jobs may see. Of two
 // values for one name, the later counts.
 func (j *job) environment(task *plan.Task) []string {
-	env := append(os.Environ(), "TMPDIR="+j.folder.temp)
+	env := append(os.Environ(), "TMPDIR="+j.folder.temp, "PWD="+j.folder.work)
 	for _, name := range slices.Sorted(maps.Keys(j.Properties)) {
 		env = append(env, variableName(name)+"="+j.Properties[name])
 	}

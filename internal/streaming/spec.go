@@ -12,8 +12,10 @@ import (
 )
 
 const (
-	// Name is the built-in's name, and Param that of its parameter.
-	Name, Param = "stream", "spec"
+	// Name is the built-in's name.
+	Name = "stream"
+	// Param is the name of its parameter.
+	Param = "spec"
 	// AutoReducers lets the tracker choose the number of reducers from the data.
 	AutoReducers = -1
 	// AnyAmount lets a command leave all of its input unread.

@@ -59,7 +59,8 @@ func (s *headerSearch) considerFirst(g *guess, line string) {
 }
 
 func (r *Reader) fillObject(object *string) error {
-	text := append(r.object[:0], '{')
+	text := r.object[:0]
+	text = append(text, '{')
 	for i, cell := range r.row.cells {
 		if i >= r.header.least && cell == "" {
 			continue
@@ -72,8 +73,8 @@ func (r *Reader) fillObject(object *string) error {
 		}
 		text = appendJSON(append(text, r.header.members[i]...), cell)
 	}
-	r.object = append(text, '}')
-	*object = memory.String(r.object)
+	text = append(text, '}')
+	r.object, *object = text, memory.String(text)
 	return nil
 }
 
