@@ -64,13 +64,6 @@ func TestNearlyFullDiskKeepsRoomForTheLog(t *testing.T) {
 		text := randomLines(36 << 20)
 		m.put("/big", text, client.PutOptions{})
 
-		// The job starts with room to spare, and runs out while it writes.
-		output, err := m.command("run", "sort", "-i", "mesh:/big", "-o", "mesh:/sorted").CombinedOutput()
-		if err == nil || !bytes.Contains(output, []byte(refusal)) {
-			t.Fatalf("the sort gave %v\n%s", err, output)
-		}
-		m.await("the job's files to go", func() bool { return len(m.files(m.Nodes()[0], "jobs/*")) == 0 })
-
 		for i, size := 0, 16<<20; size >= 1<<10; i++ {
 			_, err := m.client.PutReader(m.ctx, strings.NewReader(text[:size]), fmt.Sprint("/fill/", i), client.PutOptions{})
 			if err != nil {
@@ -87,6 +80,12 @@ func TestNearlyFullDiskKeepsRoomForTheLog(t *testing.T) {
 		check(t, m.client.Delete(m.ctx, true, "/fill", "/big"))
 		m.awaitNil("the room to come back", func() error { return disk.CheckRoomFor(m.dir, 40<<20) })
 		m.put("/big", text, client.PutOptions{})
+
+		// The job starts with room to spare, and runs out while it writes.
+		output, err := m.command("run", "sort", "-i", "mesh:/big", "-o", "mesh:/sorted").CombinedOutput()
+		if err == nil || !bytes.Contains(output, []byte(refusal)) {
+			t.Fatalf("the sort gave %v\n%s", err, output)
+		}
 		m.verify()
 	})
 }

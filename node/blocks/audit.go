@@ -100,11 +100,12 @@ func (a *auditor) rereadIfDue() {
 	if time.Now().Before(a.nextReread) {
 		return
 	}
-	count, err := a.reread()
-	if err != nil {
+	held, heldErr := a.held.reread()
+	damaged, damagedErr := a.quarantine.reread()
+	if err := errors.Join(heldErr, damagedErr); err != nil {
 		a.config.Logger.Error("cannot list the blocks on disk", "error", err)
 	}
-	a.nextReread = time.Now().Add(time.Duration(count) * rereadPerBlock)
+	a.nextReread = time.Now().Add(time.Duration(held+damaged) * rereadPerBlock)
 }
 
 // ask sends the leader a digest of this node's blocks, and then a list of those

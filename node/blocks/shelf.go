@@ -58,23 +58,38 @@ func (s *shelf) remove(id catalog.BlockID) (bool, error) {
 	return err == nil, err
 }
 
-// reread catches up with changes that others have made to the folder, and
-// returns how many blocks it holds. It passes over files that are not blocks.
-func (s *shelf) reread() (int, error) {
+// list passes over files that are not blocks.
+func (s *shelf) list() (map[catalog.BlockID]bool, error) {
 	folder, err := os.Open(s.dir)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	defer folder.Close()
 	names, err := folder.Readdirnames(0)
-	if err != nil {
-		return 0, err
-	}
-	differing := make(map[catalog.BlockID]bool, len(names))
+	ids := make(map[catalog.BlockID]bool, len(names))
 	for _, name := range names {
 		if id, err := catalog.ParseBlockID(name); err == nil {
-			differing[id] = true
+			ids[id] = true
 		}
+	}
+	return ids, err
+}
+
+// load fills a shelf that is not yet in use.
+func (s *shelf) load() error {
+	ids, err := s.list()
+	for id := range ids {
+		s.set(id, true)
+	}
+	return err
+}
+
+// reread catches up with changes that others have made to the folder, and
+// returns how many blocks it holds.
+func (s *shelf) reread() (int, error) {
+	differing, err := s.list()
+	if err != nil {
+		return 0, err
 	}
 	count := len(differing)
 	for _, id := range s.all() {

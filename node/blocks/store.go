@@ -84,8 +84,7 @@ func Open(config Config) (*Store, error) {
 	for _, dir := range []string{heldDir, quarantineDir, tempDir} {
 		err = cmp.Or(err, os.MkdirAll(filepath.Join(config.Dir, dir), 0o700))
 	}
-	_, listErr := s.reread()
-	if err = cmp.Or(err, listErr, disk.SyncDir(config.Dir), disk.SyncDir(filepath.Join(config.Dir, ".."))); err != nil {
+	if err = cmp.Or(err, s.held.load(), s.quarantine.load(), disk.SyncDir(config.Dir), disk.SyncDir(filepath.Join(config.Dir, ".."))); err != nil {
 		return nil, fmt.Errorf("open the block store: %w", err)
 	}
 	return s, nil
@@ -93,13 +92,6 @@ func Open(config Config) (*Store, error) {
 
 // TempDir returns the folder below which to write block files for Adopt.
 func (s *Store) TempDir() string { return filepath.Join(s.config.Dir, tempDir) }
-
-// reread lists the store's folders afresh, and returns how many blocks they hold.
-func (s *Store) reread() (int, error) {
-	held, heldErr := s.held.reread()
-	damaged, damagedErr := s.quarantine.reread()
-	return held + damaged, errors.Join(heldErr, damagedErr)
-}
 
 // Path returns the block file of a block, if this node has one.
 func (s *Store) Path(id catalog.BlockID) (string, bool) {
@@ -222,6 +214,7 @@ func (s *Store) readLocal(ctx context.Context, id catalog.BlockID, offset, lengt
 	if wire.KindOf(err) == wire.Corrupt {
 		s.ReportCorrupt(id)
 	} else if errors.Is(err, errAbsent) {
+		s.held.look(id)
 		// The range may lie in a part that is sound.
 		err = copyRange(ctx, s.quarantine.path(id), offset, length, w)
 	}
