@@ -16,6 +16,9 @@ import (
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
+// namesAtOnce keeps a request about the files of a large directory small.
+const namesAtOnce = 1000
+
 // meshFiles is the hfs.Mesh of a real mesh, to which it connects when it is first used.
 type meshFiles struct {
 	cmd     *cobra.Command
@@ -72,12 +75,9 @@ func (m *meshFiles) List(dir string) (infos []hfs.Info, err error) {
 	return infos, err
 }
 
-// measureAtOnce keeps a request for the sizes of a large directory's files small.
-const measureAtOnce = 1000
-
 func (m *meshFiles) Measure(paths []string) (usages []hfs.Usage, err error) {
 	err = m.call(func(ctx context.Context, mesh *client.Client) error {
-		for part := range slices.Chunk(paths, measureAtOnce) {
+		for part := range slices.Chunk(paths, namesAtOnce) {
 			found, err := mesh.Du(ctx, part...)
 			if err != nil {
 				return err
@@ -96,6 +96,17 @@ func (m *meshFiles) Measure(paths []string) (usages []hfs.Usage, err error) {
 func (m *meshFiles) Read(w io.Writer, name string, offset, length int64) error {
 	return m.call(func(ctx context.Context, mesh *client.Client) error {
 		return mesh.ReadRange(ctx, w, name, offset, length)
+	})
+}
+
+func (m *meshFiles) Concat(w io.Writer, paths []string) error {
+	return m.call(func(ctx context.Context, mesh *client.Client) error {
+		for part := range slices.Chunk(paths, namesAtOnce) {
+			if err := mesh.Cat(ctx, w, part...); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 }
 

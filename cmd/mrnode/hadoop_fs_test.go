@@ -96,6 +96,12 @@ $ -text u/sub/* u/w\[1] u/w?1?
 y
 w
 w
+$ -cat u/_x u/w* file://LOCAL/a u/_x u/_x
+x
+w
+a
+x
+x
 $ -get u LOCAL/back
 $ -copyToLocal u/_x LOCAL/a
 copyToLocal: ‹LOCAL/a': File exists
@@ -114,6 +120,10 @@ getmerge: ‹gone': No such file or directory
 exit 1
 $ -test -e file://LOCAL/merged
 exit 1
+$ -getmerge u LOCAL/merged
+$ -head file://LOCAL/merged
+x
+w
 $ -cp u u/sub
 cp: ‹u' to ‹u/sub/u': is a subdirectory of itself
 exit 1

@@ -29,7 +29,32 @@ func (s *Shell) eachFile(args []string, do func(hfs.Entry) error) error {
 }
 
 func (s *Shell) cat(args []string) error {
-	return s.eachFile(args, func(e hfs.Entry) error { return e.CopyTo(s.out) })
+	var files []hfs.Entry
+	err := s.eachFile(args, func(e hfs.Entry) error {
+		files = append(files, e)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return s.concat(s.out, files)
+}
+
+// concat asks the mesh for many files at a time, so that it can read ahead.
+func (s *Shell) concat(w io.Writer, files []hfs.Entry) (err error) {
+	for len(files) > 0 && err == nil {
+		n := slices.IndexFunc(files, hfs.Entry.IsLocal)
+		if n == 0 {
+			n, err = 1, files[0].CopyTo(w)
+		} else {
+			if n < 0 {
+				n = len(files)
+			}
+			err = s.Mesh.Concat(w, absolute(files[:n]))
+		}
+		files = files[n:]
+	}
+	return err
 }
 
 func (s *Shell) head(args []string) error {
@@ -116,9 +141,12 @@ func (s *Shell) getmerge(args []string) error {
 }
 
 func (s *Shell) merge(w io.Writer, files []hfs.Entry) error {
+	if !s.has("-nl") {
+		return s.concat(w, files)
+	}
 	for _, file := range files {
 		err := file.CopyTo(w)
-		if err == nil && s.has("-nl") {
+		if err == nil {
 			_, err = io.WriteString(w, "\n")
 		}
 		if err != nil {

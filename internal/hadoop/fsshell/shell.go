@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/hadoop/hfs"
 	"github.com/mrmesh/mrnode/internal/jobcli"
 	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // The exit codes.
@@ -193,12 +195,18 @@ const (
 func each[T any](s *Shell, items []T, do func(T) error) error {
 	for _, item := range items {
 		err := do(item)
-		if _, local := errors.AsType[pathError](err); !local && err != nil {
+		if err != nil && !concernsOnePath(err) {
 			return err
 		}
 		s.report(err)
 	}
 	return nil
+}
+
+func concernsOnePath(err error) bool {
+	_, ours := errors.AsType[pathError](err)
+	_, local := errors.AsType[*fs.PathError](err)
+	return ours || local && !errors.Is(err, syscall.EPIPE) || slices.Contains([]wire.Kind{wire.Invalid, wire.NotFound, wire.Exists}, wire.KindOf(err))
 }
 
 // expand returns what the arguments match, and reports those that match nothing.
