@@ -94,7 +94,7 @@ func (s *doubleSum) Result() string             { return formatDouble(s.sum) }
 func parseDouble(text string) (float64, bool) {
 	text = strings.TrimFunc(text, func(r rune) bool { return r <= ' ' })
 	n, err := strconv.ParseFloat(text, 64)
-	if last := len(text) - 1; errors.Is(err, strconv.ErrSyntax) && last > 0 && strings.Contains("dDfF", text[last:]) {
+	if last := len(text) - 1; errors.Is(err, strconv.ErrSyntax) && last > 0 && strings.ContainsAny(text[last:], "dDfF") {
 		n, err = strconv.ParseFloat(text[:last], 64)
 	}
 	return n, !errors.Is(err, strconv.ErrSyntax)

@@ -117,7 +117,7 @@ func (s *Shell) checkCopy(source hfs.Entry, target hfs.Path) (*hfs.Entry, error)
 
 func (s *Shell) copyOne(source hfs.Entry, target hfs.Path, exists bool) error {
 	switch {
-	case source.IsLocal() && !target.IsLocal() && !(source.Dir && exists):
+	case source.IsLocal() && !target.IsLocal() && (!source.Dir || !exists):
 		return s.Mesh.Upload([]string{source.Abs}, target.Abs, exists)
 	case !source.IsLocal() && target.IsLocal() && !exists:
 		return s.Mesh.Download(source.Abs, target.Abs)

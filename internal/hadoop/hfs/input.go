@@ -66,7 +66,7 @@ func FindInput(patterns []Path, subdirs Subdirs) (Input, error) {
 
 func isHidden(e Entry) bool { return strings.HasPrefix(e.Name, "_") || strings.HasPrefix(e.Name, ".") }
 
-//nolint:staticcheck // Hadoop's words, which scripts look for
+// noInput uses Hadoop's words, which scripts look for.
 func noInput(pattern Path, hidden bool) error {
 	var hint string
 	if hidden {
