@@ -26,7 +26,7 @@ const (
 
 var (
 	record = flag.Bool("record", false, "rewrite "+recording)
-	seed   = flag.Uint64("seed", 0, "the seed of the questions for Hadoop's jars (default: a new one)")
+	seed   = flag.Uint64("seed", recordedSeed+1, "the seed of the questions for Hadoop's jars")
 	each   = flag.Int("each", 60, "how many questions of each kind to put to the jars")
 )
 
@@ -134,9 +134,8 @@ func TestAgainstRecordedAnswers(t *testing.T) {
 }
 
 func TestAgainstHadoopsJars(t *testing.T) {
-	folder, seed := t.TempDir(), cmp.Or(*seed, rand.Uint64())
-	t.Log("-seed", seed)
-	asked := questions(t, seed, *each, folder)
+	folder := t.TempDir()
+	asked := questions(t, *seed, *each, folder)
 	compare(t, asked, askHadoop(t, asked, folder))
 }
 
