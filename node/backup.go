@@ -71,8 +71,7 @@ func readBackup(path string) (b backup, state *ledger.Ledger, _ error) {
 }
 
 func coverage(state *ledger.Ledger, at time.Time) api.Coverage {
-	blocks, _, _ := state.Catalog.Health(state.Tracker.CatalogNodes())
-	return api.Coverage{Time: at, Blocks: blocks, Jobs: len(state.Tracker.Jobs)}
+	return api.Coverage{Time: at, Files: state.Catalog.Measure("/").Files, Jobs: len(state.Tracker.Jobs)}
 }
 
 func (l *leadership) takeBackup(ctx context.Context, _ struct{}) (reply api.Backup, err error) {

@@ -23,7 +23,7 @@ func addRebuildFlags(cmd *cobra.Command, r *node.Rebuild) {
 }
 
 func describeCoverage(c api.Coverage) string {
-	text := fmt.Sprintf("the names of the files in %s, and the history of %s", term.Count(c.Blocks, "block"), term.Count(c.Jobs, "job"))
+	text := fmt.Sprintf("the names of %s and the history of %s", term.Count(c.Files, "file"), term.Count(c.Jobs, "job"))
 	if c.Time.IsZero() {
 		return text
 	}

@@ -68,6 +68,6 @@ type Backup struct {
 // Coverage says what a copy of the replicated state holds.
 type Coverage struct {
 	// Time is that of the latest change that it is known to have, or zero.
-	Time         time.Time
-	Blocks, Jobs int
+	Time        time.Time
+	Files, Jobs int
 }
