@@ -38,23 +38,17 @@ func crowdedMesh(tasks int) *fakeMesh {
 }
 
 // zoomFrames zooms a little in or out in each frame, with nearly every task in
-// view. It returns the milliseconds from one frame to the next, and those that
-// each took to paint, pixels included.
+// view. It returns the milliseconds from each frame to the next.
 const zoomFrames = `async (frames) => {
-	const canvas = document.querySelector("canvas"), frame = () => new Promise(requestAnimationFrame);
-	const times = {Gaps: [], Paints: []};
-	let last = await frame();
+	const canvas = document.querySelector("canvas"), gaps = [];
+	let last = await new Promise(requestAnimationFrame);
 	for (let i = 0; i < frames; i++) {
-		let start;
-		requestAnimationFrame(() => { start = performance.now(); });
 		canvas.dispatchEvent(new WheelEvent("wheel", {ctrlKey: true, deltaY: i % 20 < 10 ? -1 : 1, clientX: 600}));
-		const now = await frame();
-		await createImageBitmap(canvas, 0, 0, 1, 1);
-		times.Paints.push(performance.now() - start);
-		times.Gaps.push(now - last);
+		const now = await new Promise(requestAnimationFrame);
+		gaps.push(now - last);
 		last = now;
 	}
-	return times;
+	return gaps;
 }`
 
 func BenchmarkTaskStream(b *testing.B) {
@@ -63,15 +57,14 @@ func BenchmarkTaskStream(b *testing.B) {
 		b.Run(fmt.Sprint(tasks), func(b *testing.B) {
 			page := browser.Open(b, serve(b, Config{Mesh: crowdedMesh(tasks)}).URL())
 			page.Shows("footer", ",000 attempts")
-			var gaps, paints []float64
+			var gaps []float64
+			before := page.CPUTime()
 			for b.Loop() {
-				times := browsertest.Call[struct{ Gaps, Paints []float64 }](page, zoomFrames, 200)
-				gaps, paints = append(gaps, times.Gaps...), append(paints, times.Paints...)
+				gaps = append(gaps, browsertest.Call[[]float64](page, zoomFrames, 200)...)
 			}
 			slices.Sort(gaps)
-			slices.Sort(paints)
 			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(paints[len(paints)/2], "median-paint-ms")
+			b.ReportMetric((page.CPUTime()-before).Seconds()*1000/float64(len(gaps)), "cpu-ms/frame")
 			b.ReportMetric(gaps[len(gaps)/2], "median-frame-ms")
 			b.ReportMetric(gaps[len(gaps)*95/100], "p95-frame-ms")
 		})

@@ -26,8 +26,10 @@ export const live = {
  * @param {string} job
  * @returns {Run}
  */
-export function toRun(attempt, job) {
-	return { ...attempt, job, from: Date.parse(attempt.start), to: attempt.end ? Date.parse(attempt.end) : Infinity };
+export function toRun({ id, stage, kind, task, node, node_id, local, state, error, status, start, end, bytes }, job) {
+	const [from, to] = [Date.parse(start), end ? Date.parse(end) : Infinity];
+	// Naming every field gives all runs one shape, which the painter's loop is quicker for.
+	return { id, stage, kind, task, node, node_id, local, state, error, status, start, end, bytes, job, from, to };
 }
 
 /**

@@ -8,7 +8,6 @@
  * @property {"alive" | "draining" | "dead"} state
  * @property {boolean} voter
  * @property {string} [zone]
- * @property {string} platform
  * @property {number} slots
  * @property {number} running
  * @property {number} memory

@@ -7,9 +7,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/cdp"
+	"github.com/chromedp/cdproto/performance"
 	"github.com/chromedp/chromedp"
 )
 
@@ -135,6 +138,18 @@ func (p *Page) Focus(selector, text string) {
 func (p *Page) Type(keys string) {
 	p.t.Helper()
 	p.do(chromedp.KeyEvent(keys))
+}
+
+// CPUTime returns the processor time that the page's main thread has used.
+func (p *Page) CPUTime() time.Duration {
+	p.t.Helper()
+	_, enableErr := chromedp.Call(p.ctx, performance.Enable, performance.EnableParams{})
+	result, err := chromedp.Call(p.ctx, performance.GetMetrics, cdp.Empty{})
+	i := slices.IndexFunc(result.Metrics, func(m *performance.Metric) bool { return m.Name == "ThreadTime" })
+	if i < 0 {
+		p.t.Fatal("the browser does not tell its processor time: ", enableErr, err)
+	}
+	return time.Duration(result.Metrics[i].Value * float64(time.Second))
 }
 
 // Point moves the mouse to a place in the window.

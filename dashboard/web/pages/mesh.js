@@ -13,10 +13,10 @@ export function meshPage() {
 	return {
 		title: () => "Mesh",
 		view() {
-			if (!live.status) return awaited("");
+			if (!live.status && !live.problem) return awaited("");
 			return [
 				h("h1.unseen", {}, "Mesh"),
-				health(live.status),
+				live.status && health(live.status),
 				panel("Nodes", false, nodes()),
 				events(live.events.filter((event) => !event.job)),
 			];

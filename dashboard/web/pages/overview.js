@@ -33,10 +33,10 @@ export function overviewPage() {
 			if (update.reset || update.attempts) runs = [...live.runs.values()];
 		},
 		view() {
-			if (!live.status) return awaited("");
+			if (!live.status && !live.problem) return awaited("");
 			return [
 				h("h1.unseen", {}, "Overview"),
-				health(live.status),
+				live.status && health(live.status),
 				stream.view({ runs, events: live.events }),
 				h("div.pair", {}, panel("Nodes", false, nodes()), events(live.events)),
 				panel("Jobs", h("a", { href: "#/jobs" }, "All jobs"), jobs.view(jobColumns, currentJobs())),

@@ -18,13 +18,14 @@ const tones = {
 
 /** Later stages use the colours again. */
 export const stageColours = 6;
+const stageVariables = Array.from({ length: stageColours }, (_, i) => `--stage-${i}`);
 
 /**
  * The name of the CSS variable that has a stage's colour.
  * @param {number} stage
  */
 export function stageVariable(stage) {
-	return `--stage-${stage % stageColours}`;
+	return stageVariables[stage % stageColours];
 }
 
 /** @param {number} stage */

@@ -30,6 +30,6 @@ function jobOf({ job }) {
  */
 export function eventsPanel(pageSize) {
 	/** @type {Table<MeshEvent>} */
-	const table = new Table({ key: (event) => event.number, none: "No node came or went, and no task ran twice.", pageSize });
+	const table = new Table({ key: (event) => event.number, none: "Nothing to report.", pageSize });
 	return (events) => panel("Events", false, table.view(columns, events.toReversed()));
 }

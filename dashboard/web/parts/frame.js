@@ -47,5 +47,12 @@ function trouble() {
  * @param {import("../dom.js").Child} [button]
  */
 function notice(tone, headline, detail, button) {
-	return h("p.notice", { "data-tone": tone }, h("strong", {}, headline), " ", h("span", {}, detail), button);
+	return h(
+		"p.notice",
+		{ "data-tone": tone },
+		h("strong", {}, headline),
+		" ",
+		h("span", {}, detail.charAt(0).toUpperCase() + detail.slice(1)),
+		button,
+	);
 }

@@ -11,7 +11,7 @@ import { Table } from "./table.js";
 /** @typedef {import("./table.js").Column<MeshNode>} Column */
 
 /** @param {MeshNode} node */
-export function role(node) {
+function role(node) {
 	if (node.name === live.status?.leader && node.state !== "dead") return "leader";
 	return node.voter ? "voter" : "peer";
 }
@@ -83,7 +83,14 @@ export const allColumns = [
 export function nodeTable(columns, pageSize) {
 	/** @type {Table<MeshNode>} */
 	const table = new Table({ key: (node) => node.id, none: "No node has answered yet.", pageSize });
-	return () => table.view(live.processes ? [...columns, { name: "Process", cell: controls, style: "number" }] : columns, nodes());
+	return () => table.view(live.processes ? [...columns, { name: "Process", cell: controls, style: "number" }] : columns, listed());
+}
+
+/** A node that "mrnode dev" controls needs its buttons even if the mesh does not speak of it. */
+function listed() {
+	const unheard = Object.keys(live.processes ?? {}).filter((name) => !nodes().some((node) => node.name === name));
+	const nothing = { addr: "", voter: false, slots: 0, running: 0, memory: 0, load: 0, disk_free: 0, disk_size: 0, blocks: 0, stored: 0 };
+	return nodes().concat(unheard.map((name) => ({ ...nothing, id: name, name, state: "dead" })));
 }
 
 /** @param {Status} status */
@@ -106,8 +113,13 @@ export function health({ leader, term, spare, blocks }) {
 			value: `${voters.filter((node) => node.state !== "dead").length} of ${voters.length}`,
 			note: voters.length > 0 && `${Math.floor(voters.length / 2) + 1} needed`,
 		},
-		{ label: "May still fail", value: count(spare, "node"), note: spare > 0 ? "whichever" : "no margin", tone: spare <= 0 && "warn" },
-		{ label: "Slots", value: `${sum("running")} of ${sum("slots")}`, note: "in use" },
+		{
+			label: "May still fail",
+			value: count(spare, "node"),
+			note: spare > 0 ? "with nothing lost" : "no margin",
+			tone: spare <= 0 && "warn",
+		},
+		{ label: "Slots", value: leader ? `${sum("running")} of ${sum("slots")}` : sum("slots"), note: leader && "in use" },
 		{ label: "Blocks", value: number(blocks.total), ...blockTrouble(blocks) },
 	]);
 }

@@ -1,4 +1,4 @@
-// Paints the stream. Bars that share a pixel are painted as one, so a frame costs little more for being crowded.
+// Paints the stream. Thin bars that touch are painted as one, which keeps a crowded frame cheap.
 
 import { legible, taskName } from "../format.js";
 import { stageVariable } from "../parts/basics.js";
@@ -18,10 +18,13 @@ import { firstAfter, margin } from "./layout.js";
  */
 
 const font = "11px system-ui, sans-serif";
+/** A bar of up to this many pixels has no gap after it. */
+const thinBar = 3;
 
 export class Painter {
 	/** @type {Map<string, string | CanvasPattern>} */
 	#inks = new Map();
+	#ink = "";
 	/** @type {Scene} */
 	scene = { layout: { bands: [], rows: [], bottom: 0 }, span: { from: 0, to: 1 }, events: [], now: 0, width: 0 };
 	/** Where the bars begin, after the nodes' names. */
@@ -82,6 +85,7 @@ export class Painter {
 			canvas.style.height = `${height}px`;
 		}
 		pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+		this.#ink = "";
 		pen.font = font;
 		pen.textBaseline = "middle";
 		this.#fill("--surface", 0, 0, width, height);
@@ -101,7 +105,7 @@ export class Painter {
 
 	#axis() {
 		const { span, origin, layout, width } = this.scene;
-		for (const { time, label } of ticks(span, (this.right - this.left) / 75, origin)) {
+		for (const { time, label } of ticks(span, (this.right - this.left) / 85, origin)) {
 			const x = Math.round(this.x(time));
 			const half = this.pen.measureText(label).width / 2;
 			this.#fill("--grid", x, margin.top + 1, 1, layout.bottom - margin.top + 3);
@@ -119,18 +123,19 @@ export class Painter {
 			const band = kind === "node_lost" && layout.bands.find(({ name }) => name === node);
 			if (!band) continue;
 			const from = Math.round(Math.max(this.x(Date.parse(time)), this.left));
-			const to = Math.round(Math.min(this.x(back.get(node) ?? Infinity), this.right));
+			const to = Math.round(Math.min(this.x(back.get(node) ?? this.scene.now), this.right));
 			if (to > from) this.#fill("--bad-wash", from, band.top + 1, to - from, band.height - 1);
 		}
 	}
 
 	/** @param {import("./layout.js").Row} row */
 	#row(row) {
-		const { runs, top } = row;
-		const height = row.height > 4 ? row.height - 2 : row.height;
-		let painted = { to: 0, ink: "" };
+		const { runs } = row;
 		/** @type {Run[]} */
 		const troubled = [];
+		/** @type {Run | undefined} The first of the bars that are being joined. */
+		let first;
+		let [start, end] = [0, 0];
 		for (let i = firstAfter(row, this.scene.span.from); i < runs.length && runs[i].from <= this.scene.span.to; i++) {
 			const run = runs[i];
 			if (run.state === "failed" || run.state === "lost") {
@@ -138,26 +143,39 @@ export class Painter {
 				continue;
 			}
 			const { from, to } = this.extent(run);
-			const ink = inkOf(run);
-			if (to <= painted.to && ink === painted.ink) continue;
-			painted = { to, ink };
-			this.#bar(run, from, top + 1, to - from > 3 ? to - from - 1 : to - from, height);
+			const thin = to - from <= thinBar;
+			if (!(first && thin && from <= end && run.stage === first.stage && run.state === first.state)) {
+				if (first) this.#bar(first, row, start, end);
+				first = run;
+				start = from;
+			}
+			end = to;
+			if (thin) continue;
+			this.#bar(run, row, from, to - 1);
+			this.#label(run, row, from, to);
+			first = undefined;
 		}
+		if (first) this.#bar(first, row, start, end);
 		// These go on top and are never too thin to see.
 		for (const run of troubled) {
 			const { from, to } = this.extent(run);
-			this.#bar(run, from, top + 1, Math.max(to - from - 1, 3), height);
+			this.#bar(run, row, from, Math.max(to - 1, from + 3));
+			if (run.state === "failed") this.#label(run, row, from, to);
 		}
 	}
 
-	/** @type {(run: Run, x: number, y: number, width: number, height: number) => void} */
-	#bar(run, x, y, width, height) {
-		this.pen.globalAlpha = run.state === "running" ? 0.45 : 1;
-		this.#fill(inkOf(run), x, y, width, height);
-		this.pen.globalAlpha = 1;
-		if (width < 64 || height < 14 || run.state === "lost") return;
+	/** @type {(run: Run, row: import("./layout.js").Row, from: number, to: number) => void} */
+	#bar(run, { top, height }, from, to) {
+		if (run.state === "running") this.pen.globalAlpha = 0.45;
+		this.#fill(inkOf(run), from, top + 1, to - from, height > 4 ? height - 2 : height);
+		if (run.state === "running") this.pen.globalAlpha = 1;
+	}
+
+	/** @type {(run: Run, row: import("./layout.js").Row, from: number, to: number) => void} */
+	#label(run, { top, height }, from, to) {
+		if (to - from < 64 || height < 16) return;
 		const solid = run.state === "succeeded" || run.state === "failed";
-		this.#write(solid ? "--on-bar" : "--text", taskName(run), x + 5, y + height / 2 + 1, width - 8);
+		this.#write(solid ? "--on-bar" : "--text", taskName(run), from + 5, top + height / 2 + 1, to - from - 8);
 	}
 
 	#marks() {
@@ -180,7 +198,7 @@ export class Painter {
 
 	/** @type {(ink: string, x: number, y: number, width: number, height: number) => void} */
 	#fill(ink, x, y, width, height) {
-		this.pen.fillStyle = this.#resolve(ink);
+		this.#dip(ink);
 		this.pen.fillRect(x, y, width, height);
 	}
 
@@ -188,8 +206,17 @@ export class Painter {
 	#write(ink, text, x, y, room = Infinity) {
 		let shown = text;
 		for (let n = text.length - 1; n > 0 && this.pen.measureText(shown).width > room; n--) shown = `${text.slice(0, n)}…`;
-		this.pen.fillStyle = this.#resolve(ink);
+		this.#dip(ink);
 		this.pen.fillText(shown, x, y);
+	}
+
+	/**
+	 * Setting a colour costs more than painting a bar.
+	 * @param {string} ink
+	 */
+	#dip(ink) {
+		if (ink !== this.#ink) this.pen.fillStyle = this.#resolve(ink);
+		this.#ink = ink;
 	}
 
 	/** @param {string} ink A CSS variable, or "hatch". */

@@ -200,7 +200,10 @@ export class TaskStream {
 
 function invitation() {
 	return [
-		empty("Tasks appear here as they run.", live.processes && " This job is slow enough to kill a node under it:"),
+		empty(
+			"Tasks appear here as they run.",
+			live.processes && " Paste the export lines of mrnode dev into a terminal, start this slow job there, and kill a node under it:",
+		),
 		live.processes && h("pre.example", { tabindex: 0 }, example),
 	];
 }
