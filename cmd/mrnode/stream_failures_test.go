@@ -92,9 +92,9 @@ func (u *user) awaitDeaths() {
 
 func TestStreamLeavesNoProcess(t *testing.T) {
 	t.Parallel()
-	sleeper := `sleep 1000 & echo $! >> "$PIDS"; `
+	sleeper := `sleep 1000 >/dev/null & echo $! >> "$PIDS"; `
 	if runtime.GOOS == "linux" {
-		sleeper += "setsid " + sleeper
+		sleeper += `setsid sleep 1000 & echo $! >> "$PIDS"; `
 	}
 	start := func(u *user, mapper string, more ...string) *process {
 		u.write("in", "a\n")
@@ -105,6 +105,16 @@ func TestStreamLeavesNoProcess(t *testing.T) {
 			u.equal(u.exits(start(u, "seq 200000 >&2; printf %0100000d 0 >&2; cat"), 0), "a\n")
 			u.awaitDeaths()
 		})
+	})
+	t.Run("prints late", func(t *testing.T) {
+		u := newUser(t)
+		u.equal(u.exits(start(u, "cat; (sleep 0.5; echo late) &"), 0), "a\nlate\n")
+		u.awaitDeaths()
+	})
+	t.Run("may yet print", func(t *testing.T) {
+		u := newUser(t)
+		p := start(u, "cat; (sleep 1000; echo late) &")
+		u.eventually("the first failure", func() bool { return strings.Contains(p.stderr.String(), "still held its stdout") })
 	})
 	t.Run("never reads", func(t *testing.T) {
 		u := newUser(t)

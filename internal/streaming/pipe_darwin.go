@@ -5,3 +5,6 @@ const countUnread = 0x4004667f
 
 // enlarge does nothing here, where the kernel sizes pipes.
 func enlarge(int) {}
+
+// onlySleepHolds cannot tell here who holds a pipe.
+func onlySleepHolds(int) bool { return false }

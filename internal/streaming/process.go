@@ -13,12 +13,11 @@ import (
 	"github.com/mrmesh/mrnode/internal/engine/flow"
 	"github.com/mrmesh/mrnode/internal/engine/memory"
 	"github.com/mrmesh/mrnode/internal/machine"
-	"github.com/mrmesh/mrnode/internal/term"
 )
 
 const (
 	// lingering is how long a command's stdout may stay open after it has exited.
-	lingering = 2 * time.Second
+	lingering = 5 * time.Second
 	// glance is how often a command that is silent is checked for progress.
 	glance = 100 * time.Millisecond
 )
@@ -195,17 +194,20 @@ func (p *process) finish() {
 }
 
 // linger waits for the processes that the command has left to close its stdout.
+// Until they have, the output may not be whole.
 func (p *process) linger() error {
-	printed := p.printed
-	for deadline := time.Now().Add(lingering); p.stdout.isOpen() && !p.attempt.Failed() && time.Now().Before(deadline); {
-		p.serve(false)
-	}
-	switch p.takeRest(); {
-	case !p.stdout.isOpen():
-	case p.printed > printed:
-		return errors.New("exited, but left a process that is still printing; end the command with `wait`")
-	default:
-		fmt.Fprintf(os.Stderr, "mrnode: killing the processes that %s left, which were silent for %v\n", term.Safe(p.step.text()), lingering)
+	for deadline, asleep := time.Now().Add(lingering), 0; p.stdout.isOpen() && !p.attempt.Failed() && asleep < 2; {
+		if time.Now().After(deadline) {
+			return fmt.Errorf("exited, but left a process that still held its stdout after %v; "+
+				"end the command with `wait`, or send that process's output elsewhere", lingering)
+		}
+		before := p.printed
+		// Twice running, since processes come and go while they are listed.
+		if p.serve(false); p.printed == before && p.stdout.isOpen() && onlySleepHolds(p.stdout.ours) {
+			asleep++
+		} else {
+			asleep = 0
+		}
 	}
 	return nil
 }
