@@ -73,7 +73,7 @@ func TestNearlyFullDiskKeepsRoomForTheLog(t *testing.T) {
 			}
 		}
 		var stat syscall.Statfs_t
-		if check(t, syscall.Statfs(m.dir, &stat)); int64(stat.Bavail)*int64(stat.Bsize) < 6<<20 {
+		if check(t, syscall.Statfs(m.dir, &stat)); stat.Bavail*uint64(stat.Bsize) < 6<<20 {
 			t.Errorf("only %d blocks of the disk are left", stat.Bavail)
 		}
 

@@ -168,7 +168,9 @@ func TestScrubberFindsRotAndKeepsItsPlace(t *testing.T) {
 	t.Parallel()
 	const first, second = 1000, 8 << 20
 	dir := t.TempDir()
-	path := func(i int) string { return filepath.Join(dir, "held", catalog.BlockID{Lease: catalog.Lease(i)}.String()) }
+	path := func(i int) string {
+		return filepath.Join(dir, "held", catalog.BlockID{Lease: catalog.Lease(i)}.String())
+	}
 	must(t, os.Mkdir(filepath.Join(dir, "held"), 0o700))
 	for i, size := range []int{first, second, 10} {
 		file, err := blockfile.Create(path(i))
