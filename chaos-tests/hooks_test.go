@@ -88,7 +88,7 @@ func (m *mesh) cutPower(nodes ...node) {
 	}
 }
 
-const shuffleFiles = "jobs/*/*.shuffle"
+const shuffleFiles = "jobs/*/stage-*/*.shuffle"
 
 // flipBits damages a file in its middle half, at every stride bytes.
 func flipBits(path string, stride int) error {

@@ -69,7 +69,7 @@ func (t *FailedTask) Save(ctx context.Context, dir string) (err error) {
 	if order.Side, err = t.saveSideFiles(ctx, dir); err != nil {
 		return err
 	}
-	if err := t.saveSources(ctx, dir); err != nil {
+	if order.Task.Sources, err = t.saveSources(ctx, dir); err != nil {
 		return err
 	}
 	if a.WritesPart {
@@ -174,17 +174,19 @@ func (t *FailedTask) saveSideFiles(ctx context.Context, dir string) (map[string]
 	return side, nil
 }
 
-func (t *FailedTask) saveSources(ctx context.Context, dir string) error {
+func (t *FailedTask) saveSources(ctx context.Context, dir string) (all []plan.Source, err error) {
 	a := t.found.Assignment
-	for node, sources := range a.SourcesByNode() {
-		path := filepath.Join(dir, "shuffle-"+strconv.Itoa(sources[0]))
+	for i, holding := range a.Holdings {
+		path := filepath.Join(dir, "shuffle-"+strconv.Itoa(i))
 		err := writeNew(path, 0o600, func(w io.Writer) error {
-			_, err := t.client.peers.bulk(node).FetchSources(ctx, a, sources, path, w)
+			sources, err := t.client.peers.bulk(holding.Node).FetchSources(ctx, a, holding, path, w)
+			all = append(all, sources...)
 			return err
 		})
 		if err != nil {
-			return fmt.Errorf("the task's input on node %s: %w", api.NodeName(t.found.Nodes, node), err)
+			return nil, fmt.Errorf("the task's input on node %s: %w", api.NodeName(t.found.Nodes, holding.Node), err)
 		}
 	}
-	return nil
+	a.SortSources(all)
+	return all, nil
 }

@@ -12,9 +12,9 @@ import (
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
-// ShufflePath takes a ShuffleRequest on the bulk lane. For each attempt in
-// turn the reply has a little-endian 64-bit size and a shuffle file of that
-// size. A size of ShuffleGone ends the reply early.
+// ShufflePath takes a ShuffleRequest on the bulk lane. The reply is a series of
+// pieces, each after its little-endian 64-bit size: a list of tracker.ShuffleFile,
+// and then each of those. A size of ShuffleGone ends the reply early.
 const ShufflePath = "/v1/shuffle"
 
 // ShuffleGone stands for a shuffle file that is missing or damaged.
@@ -22,46 +22,61 @@ const ShuffleGone int64 = -1
 
 // ShuffleRequest asks a node for some buckets of all that it holds for a reducer.
 type ShuffleRequest struct {
-	Job      string
-	Attempts []tracker.AttemptID
-	Buckets  plan.Range
+	Job     string
+	Holding tracker.Holding
+	Buckets plan.Range
 }
 
 // ShuffleBuffer is how much is moved at a time. QUIC is several times slower with small writes.
 const ShuffleBuffer = 256 << 10
 
-// FetchSources copies those of an assignment's sources that this peer has to w,
-// end to end, and notes where they lie in that file, whose name is path. It
-// returns how many it copied. A next one that is gone is a wire.NotFound error,
-// and a peer that fails is wire.Unavailable.
-func (p Peer) FetchSources(ctx context.Context, a *tracker.Assignment, sources []int, path string, w io.Writer) (int, error) {
-	request := ShuffleRequest{Job: a.Job, Buckets: a.Task.Buckets}
-	for _, source := range sources {
-		request.Attempts = append(request.Attempts, a.Producers[source].Attempt)
-	}
+// FetchSources copies an assignment's buckets of one of its holdings, which this
+// peer has, to w, end to end. It returns where they lie in that file, whose name
+// is path. What is gone is a *tracker.BadSource, and a peer that fails is wire.Unavailable.
+func (p Peer) FetchSources(ctx context.Context, a *tracker.Assignment, holding tracker.Holding, path string, w io.Writer) ([]plan.Source, error) {
+	request := ShuffleRequest{Job: a.Job, Holding: holding, Buckets: a.Task.Buckets}
 	reply, err := openWatched(ctx, p, ShufflePath, bytes.NewReader(wire.Marshal(request)), stallLimit)
 	if err != nil {
-		return 0, unanswered(err)
+		return nil, unanswered(err)
 	}
 	defer reply.Close()
-	buffer, offset := make([]byte, ShuffleBuffer), int64(0)
-	for done, source := range sources {
+	files, err := readFileList(reply)
+	if err != nil {
+		return nil, unanswered(err)
+	}
+	if err := holding.Check(files); err != nil {
+		return nil, err
+	}
+	sources, buffer, offset := make([]plan.Source, len(files)), make([]byte, ShuffleBuffer), int64(0)
+	for i, file := range files {
 		size, err := copySource(reply, w, buffer)
 		if err != nil {
-			return done, err
+			return nil, err
 		}
-		into := &a.Task.Sources[source]
-		into.Path, into.Offset, into.Length, offset = path, offset, size, offset+size
+		if size <= 0 {
+			return nil, &tracker.BadSource{Stage: file.Stage, Task: file.Task}
+		}
+		sources[i] = file.Source()
+		sources[i].Path, sources[i].Offset, sources[i].Length, offset = path, offset, size, offset+size
 	}
-	return len(sources), nil
+	return sources, nil
+}
+
+func readFileList(reply io.Reader) (files []tracker.ShuffleFile, err error) {
+	var size int64
+	if err := binary.Read(reply, binary.LittleEndian, &size); err != nil {
+		return nil, err
+	}
+	list, err := readMessage(io.LimitReader(reply, size))
+	if err == nil {
+		err = wire.Unmarshal(list, &files)
+	}
+	return files, err
 }
 
 func copySource(reply io.Reader, w io.Writer, buffer []byte) (size int64, err error) {
 	if err := binary.Read(reply, binary.LittleEndian, &size); err != nil {
 		return 0, unanswered(err)
-	}
-	if size <= 0 {
-		return 0, wire.Errorf(wire.NotFound, "a map's output is missing or damaged")
 	}
 	for left := size; left > 0; {
 		chunk := buffer[:min(left, int64(len(buffer)))]

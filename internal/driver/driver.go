@@ -138,7 +138,7 @@ func (d *Driver) Sync(ctx context.Context, report *tracker.Report) (Reply, error
 	ctx, cancel := context.WithTimeout(ctx, tracker.ReportInterval)
 	defer cancel()
 	var reply Reply
-	d.replica.await(ctx, func(l *ledger.Ledger) bool {
+	d.replica.awaitOrders(ctx, report.Node.ID, func(l *ledger.Ledger) bool {
 		reply = Reply{Orders: l.Tracker.Orders(report, l.Catalog), Index: l.Index, StoreVersion: l.Catalog.Version() + l.Tracker.NodeChanges}
 		return reply.Urgent() || report.Registers && reply.Registered
 	})

@@ -16,12 +16,16 @@ type Replica struct {
 	mu      sync.RWMutex
 	ledger  *ledger.Ledger
 	changed chan struct{}
+
+	// stirs has a channel for each node that has waited for orders since they last changed.
+	stirsMu sync.Mutex
+	stirs   map[string]chan struct{}
 }
 
 // NewReplica returns an empty Replica. It calls halt, which must not return,
 // when it cannot follow the log: going on would spread wrong answers.
 func NewReplica(halt func(error)) *Replica {
-	return &Replica{halt: halt, ledger: ledger.New(), changed: make(chan struct{})}
+	return &Replica{halt: halt, ledger: ledger.New(), changed: make(chan struct{}), stirs: map[string]chan struct{}{}}
 }
 
 func (r *Replica) update(change func()) {
@@ -40,6 +44,7 @@ func (r *Replica) Apply(index uint64, entry []byte) any {
 		if answer, err = r.ledger.Apply(index, entry); err != nil {
 			r.halt(err)
 		}
+		r.ledger.Tracker.TakeStirred(r.stir)
 	})
 	return answer
 }
@@ -54,7 +59,12 @@ func (r *Replica) Snapshot() (snapshot []byte) {
 func (r *Replica) Restore(snapshot []byte) error {
 	restored, err := ledger.Restore(snapshot)
 	if err == nil {
-		r.update(func() { r.ledger = restored })
+		r.update(func() {
+			r.ledger = restored
+			for node := range r.stirs {
+				r.stir(node)
+			}
+		})
 	}
 	return err
 }
@@ -80,6 +90,40 @@ func (r *Replica) await(ctx context.Context, read func(*ledger.Ledger) (satisfie
 		case <-changed:
 		case <-ctx.Done():
 			return
+		}
+	}
+}
+
+// stir needs mu held for writing, which keeps out awaitOrders.
+func (r *Replica) stir(node string) {
+	if stirred := r.stirs[node]; stirred != nil {
+		close(stirred)
+		delete(r.stirs, node)
+	}
+}
+
+// awaitOrders is await for one node's orders: it sleeps through what concerns
+// only other nodes, and so reads once more when ctx ends.
+func (r *Replica) awaitOrders(ctx context.Context, node string, read func(*ledger.Ledger) (satisfied bool)) {
+	for {
+		var stirred chan struct{}
+		r.View(func(l *ledger.Ledger) {
+			if read(l) || ctx.Err() != nil {
+				return
+			}
+			r.stirsMu.Lock()
+			defer r.stirsMu.Unlock()
+			if r.stirs[node] == nil {
+				r.stirs[node] = make(chan struct{})
+			}
+			stirred = r.stirs[node]
+		})
+		if stirred == nil {
+			return
+		}
+		select {
+		case <-stirred:
+		case <-ctx.Done():
 		}
 	}
 }

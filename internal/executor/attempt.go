@@ -21,7 +21,7 @@ const maxMessage = 8 << 10
 // taken for this machine's.
 type Failure struct {
 	Cause  tracker.Cause
-	Source tracker.Producer
+	Source *tracker.BadSource
 	Err    error
 }
 
@@ -49,6 +49,7 @@ func (e *Executor) attempt(ctx context.Context, a *tracker.Assignment, report fu
 		}
 	}
 	outcome.Attempt = a.Attempt
+	a.Weigh(&outcome)
 	report(outcome)
 }
 
@@ -62,15 +63,14 @@ func (e *Executor) carryOut(ctx context.Context, a *tracker.Assignment, order *w
 	if a.WritesShuffle {
 		order.ShufflePath = e.files.unfinishedOutput(a.Job, a.Attempt)
 	}
-	for i, producer := range a.Producers {
-		if producer.Node == e.node.ID {
-			order.Task.Sources[i].Path = e.files.Output(a.Job, producer.Attempt)
-		}
+	if order.Task.Sources, err = e.ownSources(a); err != nil {
+		return outcome, err
 	}
 	fetched, err := e.site.Prepare(ctx, a, order)
 	if err != nil {
 		return outcome, err
 	}
+	a.SortSources(order.Task.Sources)
 	reply, err := e.work(ctx, a, order)
 	if err != nil {
 		return outcome, err
@@ -82,7 +82,7 @@ func (e *Executor) carryOut(ctx context.Context, a *tracker.Assignment, order *w
 	case a.WritesPart:
 		outcome.Part, err = e.site.KeepPart(ctx, a, order, reply)
 	case order.ShufflePath != "":
-		err = os.Rename(order.ShufflePath, e.files.Output(a.Job, a.Attempt))
+		err = e.files.keep(a, reply.Result.Digest)
 	}
 	if fetched > 0 {
 		if outcome.Result.Counters == nil {
@@ -91,6 +91,28 @@ func (e *Executor) carryOut(ctx context.Context, a *tracker.Assignment, order *w
 		outcome.Result.Counters[plan.ShuffleRemoteBytes] = fetched
 	}
 	return outcome, errors.Join(err, fault.Point("attempt.before-report"))
+}
+
+// ownSources returns the task's sources that are on this node, to be read in place.
+func (e *Executor) ownSources(a *tracker.Assignment) (sources []plan.Source, err error) {
+	for _, holding := range a.Holdings {
+		if holding.Node != e.node.ID {
+			continue
+		}
+		files, err := e.files.Pick(a.Job, holding)
+		if err != nil {
+			return nil, err
+		}
+		if bad, is := errors.AsType[*tracker.BadSource](holding.Check(files)); is {
+			return nil, &Failure{Cause: tracker.SourceGone, Source: bad, Err: bad}
+		}
+		for _, file := range files {
+			source := file.Source()
+			source.Path = e.files.Output(a.Job, file)
+			sources = append(sources, source)
+		}
+	}
+	return sources, nil
 }
 
 func (e *Executor) work(ctx context.Context, a *tracker.Assignment, order *worker.Order) (worker.Reply, error) {
@@ -114,8 +136,9 @@ func (e *Executor) work(ctx context.Context, a *tracker.Assignment, order *worke
 		return reply, nil
 	}
 	failure := &Failure{Cause: reply.Cause, Err: errors.New(reply.Message)}
-	if reply.Cause == tracker.SourceGone && reply.Source >= 0 && reply.Source < len(a.Producers) {
-		failure.Source = a.Producers[reply.Source]
+	if reply.Cause == tracker.SourceGone && reply.Source >= 0 && reply.Source < len(order.Task.Sources) {
+		source := order.Task.Sources[reply.Source]
+		failure.Source = &tracker.BadSource{Stage: source.Stage, Task: source.Task}
 	}
 	quoted := strings.Contains(reply.Message, "\nthe end of its stderr:\n") // as a script's failure does
 	if tail = strings.TrimRight(tail, "\n"); tail != "" && reply.Cause == tracker.JobError && !quoted {

@@ -23,8 +23,8 @@ type Site interface {
 	// Launch starts a worker for the assignment's job.
 	Launch(context.Context, *tracker.Assignment) (worker.Worker, error)
 	// Prepare completes the order: where its part goes, which blocks are local,
-	// its side files, and the sources that it has to fetch into the order's ScratchDir. It
-	// returns how many bytes those were.
+	// its side files, and the sources on other nodes, which it fetches into the
+	// order's ScratchDir. It returns how many bytes those were.
 	Prepare(context.Context, *tracker.Assignment, *worker.Order) (fetched int64, err error)
 	// Read copies input that the worker cannot open itself.
 	Read(ctx context.Context, a *tracker.Assignment, want worker.Range, w io.Writer) error
@@ -61,6 +61,7 @@ type Executor struct {
 	ended   map[tracker.AttemptID]tracker.Outcome
 	status  map[tracker.AttemptID]string
 	read    map[tracker.AttemptID]int64
+	bounds  tracker.KnownBounds
 	// jobs has a group of running attempts for each job with files or workers here.
 	jobs map[string]*sync.WaitGroup
 }
@@ -75,6 +76,7 @@ func New(node tracker.Node, files Files, site Site) (*Executor, error) {
 		node: node, site: site, files: files, workers: newPool(node.Slots), news: make(chan struct{}, 1),
 		running: map[tracker.AttemptID]context.CancelFunc{}, ended: map[tracker.AttemptID]tracker.Outcome{},
 		status: map[tracker.AttemptID]string{}, read: map[tracker.AttemptID]int64{}, jobs: map[string]*sync.WaitGroup{},
+		bounds: tracker.KnownBounds{},
 	}
 	for _, job := range jobs {
 		e.jobs[job] = new(sync.WaitGroup)
@@ -139,6 +141,7 @@ func (e *Executor) report(sequence uint64, registers bool) *tracker.Report {
 	report := &tracker.Report{
 		Node: e.node, Sequence: sequence, Registers: registers, Status: maps.Clone(e.status), Read: maps.Clone(e.read),
 		Running: slices.Collect(maps.Keys(e.running)), Ended: slices.Collect(maps.Values(e.ended)), Jobs: slices.Collect(maps.Keys(e.jobs)),
+		Bounds: e.bounds.List(),
 	}
 	if registers {
 		report.Outputs = e.files.outputs(report.Jobs)
@@ -158,6 +161,7 @@ func note[T any](e *Executor, news map[tracker.AttemptID]T, attempt tracker.Atte
 func (e *Executor) obey(ctx context.Context, orders tracker.Orders) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.bounds.Follow(orders)
 	for _, id := range orders.Kill {
 		if stop := e.running[id]; stop != nil {
 			stop()

@@ -1,7 +1,9 @@
 package executor
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -12,19 +14,55 @@ import (
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
-const outputSuffix = ".shuffle"
+const (
+	stagePrefix = "stage-"
+	// outputName has a shuffle file's task, attempt and digest.
+	outputName = "%d-%d-%x.shuffle"
+)
 
 // Files is the folder of an Executor's work. It has a folder for each job, which
-// holds a scratch folder for each running attempt and a shuffle file for each
-// finished one. None of it is synced: readers check what they get.
+// holds a scratch folder for each running attempt and a folder of shuffle files
+// for each stage. None of it is synced: readers check what they get.
 type Files string
 
 // JobDir returns the folder that lasts as long as a job.
 func (f Files) JobDir(job string) string { return filepath.Join(string(f), filepath.Base(job)) }
 
+func (f Files) stageDir(job string, stage int) string {
+	return filepath.Join(f.JobDir(job), fmt.Sprint(stagePrefix, stage))
+}
+
 // Output returns the path of a finished attempt's shuffle file.
-func (f Files) Output(job string, attempt tracker.AttemptID) string {
-	return filepath.Join(f.JobDir(job), fmt.Sprint(attempt, outputSuffix))
+func (f Files) Output(job string, file tracker.ShuffleFile) string {
+	return filepath.Join(f.stageDir(job, file.Stage), fmt.Sprintf(outputName, file.Task, file.Attempt, file.Digest))
+}
+
+// Pick returns those of a holding's files that are here.
+func (f Files) Pick(job string, holding tracker.Holding) ([]tracker.ShuffleFile, error) {
+	return holding.Pick(func() ([]tracker.ShuffleFile, error) { return f.list(job, holding.Stage) })
+}
+
+func (f Files) list(job string, stage int) (files []tracker.ShuffleFile, err error) {
+	entries, err := os.ReadDir(f.stageDir(job, stage))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	for _, entry := range entries {
+		file := tracker.ShuffleFile{Stage: stage}
+		if _, err := fmt.Sscanf(entry.Name(), outputName, &file.Task, &file.Attempt, &file.Digest); err == nil {
+			files = append(files, file)
+		}
+	}
+	return files, err
+}
+
+// keep puts a finished attempt's shuffle file where readers look for it.
+func (f Files) keep(a *tracker.Assignment, digest uint64) error {
+	if err := os.MkdirAll(f.stageDir(a.Job, a.Task.Stage), 0o700); err != nil {
+		return err
+	}
+	file := tracker.ShuffleFile{Stage: a.Task.Stage, Task: a.Task.Index, Attempt: a.Attempt, Digest: digest}
+	return os.Rename(f.unfinishedOutput(a.Job, a.Attempt), f.Output(a.Job, file))
 }
 
 func (f Files) scratch(job string, attempt tracker.AttemptID) string {
@@ -42,11 +80,17 @@ func (f Files) recover() (jobs []string, err error) {
 	}
 	folders, err := os.ReadDir(string(f))
 	for _, folder := range folders {
-		jobs = append(jobs, folder.Name())
-		entries, _ := os.ReadDir(f.JobDir(folder.Name())) // unreadable outputs are made again
+		job := folder.Name()
+		jobs = append(jobs, job)
+		entries, _ := os.ReadDir(f.JobDir(job)) // unreadable outputs are made again
 		for _, entry := range entries {
-			if path := filepath.Join(f.JobDir(folder.Name()), entry.Name()); !isWholeOutput(path) {
-				_ = os.RemoveAll(path)
+			if !strings.HasPrefix(entry.Name(), stagePrefix) {
+				_ = os.RemoveAll(filepath.Join(f.JobDir(job), entry.Name()))
+			}
+		}
+		for _, file := range f.listAll(job) {
+			if path := f.Output(job, file); !isWholeOutput(path) {
+				_ = os.Remove(path)
 			}
 		}
 	}
@@ -55,21 +99,27 @@ func (f Files) recover() (jobs []string, err error) {
 
 // isWholeOutput is false for a shuffle file that a power cut has left short.
 func isWholeOutput(path string) bool {
-	if !strings.HasSuffix(path, outputSuffix) {
-		return false
-	}
 	slice, err := shuffle.OpenSlice(path, plan.Range{})
 	return err == nil && slice.Close() == nil
 }
 
+// listAll leaves out what it cannot read, which is made again.
+func (f Files) listAll(job string) (all []tracker.ShuffleFile) {
+	entries, _ := os.ReadDir(f.JobDir(job))
+	for _, entry := range entries {
+		number, isStage := strings.CutPrefix(entry.Name(), stagePrefix)
+		if stage, err := strconv.Atoi(number); isStage && err == nil {
+			files, _ := f.list(job, stage)
+			all = append(all, files...)
+		}
+	}
+	return all
+}
+
 func (f Files) outputs(jobs []string) (attempts []tracker.AttemptID) {
 	for _, job := range jobs {
-		entries, _ := os.ReadDir(f.JobDir(job)) // unreadable outputs are made again
-		for _, entry := range entries {
-			name, isOutput := strings.CutSuffix(entry.Name(), outputSuffix)
-			if id, err := strconv.ParseUint(name, 10, 64); isOutput && err == nil {
-				attempts = append(attempts, tracker.AttemptID(id))
-			}
+		for _, file := range f.listAll(job) {
+			attempts = append(attempts, file.Attempt)
 		}
 	}
 	return attempts

@@ -1,6 +1,7 @@
 package ledger_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,6 +22,7 @@ type machine struct {
 	ended      map[tracker.AttemptID]tracker.Outcome
 	outputs    map[tracker.AttemptID]*shuffleFile
 	kept       map[string]bool
+	bounds     tracker.KnownBounds
 	registered bool
 	index      uint64
 	sequence   uint64
@@ -38,9 +40,10 @@ type running struct {
 }
 
 type shuffleFile struct {
+	tracker.ShuffleFile
 	job     string
 	buckets [][]int
-	digest  uint64
+	corrupt bool
 }
 
 func (w *world) addNode(slots int) *machine {
@@ -62,6 +65,7 @@ func (m *machine) boot() {
 	m.info.Boot++
 	m.up, m.registered, m.index, m.sequence, m.pending = true, false, 0, 0, nil
 	m.running, m.ended = map[tracker.AttemptID]*running{}, map[tracker.AttemptID]tracker.Outcome{}
+	m.bounds = tracker.KnownBounds{}
 }
 
 func (m *machine) reachable() bool { return m.up && !m.cutOff }
@@ -75,6 +79,7 @@ func (m *machine) work() {
 			delete(m.running, id)
 			outcome := m.complete(attempt)
 			outcome.Attempt = id
+			attempt.Weigh(&outcome)
 			m.ended[id], m.pending = outcome, nil
 		}
 	}
@@ -87,7 +92,7 @@ func (m *machine) report() {
 	m.sequence++
 	report := &tracker.Report{
 		Node: m.info, Sequence: m.sequence, Registers: !m.registered,
-		Running: slices.Sorted(maps.Keys(m.running)), Jobs: slices.Sorted(maps.Keys(m.kept)),
+		Running: slices.Sorted(maps.Keys(m.running)), Jobs: slices.Sorted(maps.Keys(m.kept)), Bounds: m.bounds.List(),
 	}
 	for _, id := range slices.Sorted(maps.Keys(m.ended)) {
 		report.Ended = append(report.Ended, m.ended[id])
@@ -125,6 +130,7 @@ func (m *machine) awaitOrders() {
 }
 
 func (m *machine) obey(orders tracker.Orders) {
+	m.bounds.Follow(orders)
 	for _, id := range orders.Kill {
 		delete(m.running, id)
 	}
@@ -138,6 +144,9 @@ func (m *machine) obey(orders tracker.Orders) {
 	for _, a := range orders.Start {
 		if m.running[a.Attempt] != nil || m.outputs[a.Attempt] != nil {
 			m.t.Fatalf("attempt %d was started twice", a.Attempt)
+		}
+		if a.Broken != "" {
+			m.t.Fatal(a.Broken)
 		}
 		attempt := &running{Assignment: a, until: m.now + tick*m.jobs[a.Job].ticks(m, a)}
 		if attempt.records, attempt.failure = m.read(a); attempt.failure != nil {
@@ -170,17 +179,39 @@ func (m *machine) read(a *tracker.Assignment) (records []int, failure *tracker.O
 			records = append(records[:first], records[first:][split.Skip:][:split.Take]...)
 		}
 	}
-	for i, producer := range a.Producers {
-		if !m.canFetch(producer.Node) {
-			return nil, &tracker.Outcome{Cause: tracker.SourceUnreachable, Source: tracker.Producer{Node: producer.Node}}
+	var sources []plan.Source
+	files := map[plan.Source]*shuffleFile{}
+	for _, holding := range a.Holdings {
+		if !m.canFetch(holding.Node) {
+			return nil, &tracker.Outcome{Cause: tracker.SourceUnreachable, Source: &tracker.BadSource{Node: holding.Node}}
 		}
-		file := m.machine(producer.Node).outputs[producer.Attempt]
-		if file == nil || file.digest != a.Task.Sources[i].Digest {
-			return nil, &tracker.Outcome{Cause: tracker.SourceGone, Source: producer}
+		holder := m.machine(holding.Node)
+		offered, _ := holding.Pick(func() ([]tracker.ShuffleFile, error) { return holder.list(a.Job, holding.Stage), nil })
+		if bad, is := errors.AsType[*tracker.BadSource](holding.Check(offered)); is {
+			return nil, &tracker.Outcome{Cause: tracker.SourceGone, Source: bad}
+		}
+		for _, file := range offered {
+			sources, files[file.Source()] = append(sources, file.Source()), holder.outputs[file.Attempt]
+		}
+	}
+	a.SortSources(sources)
+	for _, source := range sources {
+		file := files[source]
+		if file == nil || file.corrupt {
+			return nil, &tracker.Outcome{Cause: tracker.SourceGone, Source: &tracker.BadSource{Stage: source.Stage, Task: source.Task}}
 		}
 		records = append(records, slices.Concat(file.buckets[a.Task.Buckets.From:a.Task.Buckets.To]...)...)
 	}
 	return records, nil
+}
+
+func (m *machine) list(job string, stage int) (files []tracker.ShuffleFile) {
+	for _, file := range m.outputs {
+		if file.job == job && file.Stage == stage {
+			files = append(files, file.ShuffleFile)
+		}
+	}
+	return files
 }
 
 func (m *machine) complete(a *running) tracker.Outcome {
@@ -200,7 +231,7 @@ func (m *machine) complete(a *running) tracker.Outcome {
 		return tracker.Outcome{Result: survey}
 	}
 	outcome := tracker.Outcome{Result: plan.Result{Counters: map[string]int64{"seen": size}}}
-	if len(a.Producers) > 0 {
+	if len(a.Holdings) > 0 {
 		outcome.Result.Received = size
 	}
 	if a.WritesShuffle {
@@ -221,6 +252,7 @@ func (m *machine) writeShuffle(a *running, randomKeys bool, result *plan.Result)
 	const recordBytes = 256 << 10
 	layout := a.Task.Layout
 	file := &shuffleFile{job: a.Job, buckets: make([][]int, layout.Buckets)}
+	file.Stage, file.Task, file.Attempt = a.Task.Stage, a.Task.Index, a.Attempt
 	result.BucketBytes = make([]int64, layout.Buckets)
 	for _, record := range a.records {
 		key := record * 7 / (a.Task.Stage + 1)
@@ -232,9 +264,9 @@ func (m *machine) writeShuffle(a *running, randomKeys bool, result *plan.Result)
 		}
 		bucket := key % layout.Buckets
 		file.buckets[bucket] = append(file.buckets[bucket], record)
-		file.digest = (file.digest+uint64(record))*1099511628211 + uint64(bucket)
+		file.Digest = (file.Digest+uint64(record))*1099511628211 + uint64(bucket)
 		result.BucketBytes[bucket] += recordBytes
 	}
 	m.outputs[a.Attempt] = file
-	result.Sent, result.Bytes, result.Digest = int64(len(a.records)), int64(len(a.records))*recordBytes, file.digest
+	result.Sent, result.Bytes, result.Digest = int64(len(a.records)), int64(len(a.records))*recordBytes, file.Digest
 }

@@ -1,6 +1,8 @@
 package ledger_test
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -52,6 +54,15 @@ func TestDeadNodeCostsOnlyItsOwnMaps(t *testing.T) {
 	job := w.finish(id)
 	if w.checkOutput(job, 48); lost == 0 || count(job, isMap) != 12+lost {
 		t.Fatalf("12 maps, %d of them lost, took %d attempts", lost, count(job, isMap))
+	}
+}
+
+func TestMissingFileCostsOnlyItsOwnMap(t *testing.T) {
+	w, id := midReduce(t)
+	delete(w.nodes[0].outputs, slices.Min(slices.Collect(maps.Keys(w.nodes[0].outputs))))
+	job := w.finish(id)
+	if w.checkOutput(job, 48); count(job, isMap) != 13 {
+		t.Fatalf("12 maps, one of them lost, took %d attempts", count(job, isMap))
 	}
 }
 

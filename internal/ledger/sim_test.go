@@ -155,8 +155,14 @@ func (w *world) strike(jobs []string) string {
 		return "one-way partition"
 	case kind < 17:
 		for _, id := range slices.Sorted(maps.Keys(m.outputs)) {
-			if w.chance(0.5) {
-				m.outputs[id].digest++
+			switch w.rand.IntN(8) {
+			case 0, 1:
+				m.outputs[id].corrupt = true
+			case 2:
+				m.outputs[id].Digest++
+				m.outputs[id].corrupt = true
+			case 3:
+				delete(m.outputs, id)
 			}
 		}
 		return "corrupt shuffle"

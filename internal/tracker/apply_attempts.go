@@ -47,6 +47,7 @@ func (c change) start(cmd *Start) error {
 	if task == nil || task.held() || !task.mayStart() || !job.inputsHeld(cmd.Stage) || stage.sampling() != (task == stage.Sampler) {
 		return errStale
 	}
+	job.surveyInputs(cmd.Stage)
 	c.LastAttempt++
 	attempt := &Attempt{
 		ID: c.LastAttempt, Stage: cmd.Stage, Task: cmd.Task, Node: cmd.Node, Local: cmd.Local,
@@ -85,13 +86,15 @@ func (c change) finish(outcome *Outcome) error {
 		c.win(attempt, outcome)
 	case outcome.Cause == JobError, outcome.Cause == NodeError && triedEverywhere:
 		c.fail(attempt, outcome.Message)
-	case outcome.Cause == SourceGone && outcome.Source.Attempt != 0:
+	case outcome.Cause == SourceGone && outcome.Source != nil:
 		c.end(attempt, AttemptLost, outcome.Message)
-		c.disownFile(attempt, outcome)
+		c.disownFiles(attempt, outcome)
 	default:
 		// One reducer's word does not condemn a node that the leader still hears.
-		if outcome.Cause == SourceUnreachable && triedEverywhere {
-			c.disown(attempt, func(source *Winner) bool { return source.Node == outcome.Source.Node })
+		if outcome.Cause == SourceUnreachable && outcome.Source != nil && triedEverywhere {
+			for _, input := range attempt.job.Plan.Stages[attempt.Stage].Inputs {
+				c.disown(attempt, BadSource{Node: outcome.Source.Node, Stage: input})
+			}
 		}
 		task.NotBefore = c.now + int64(retryPauseStep)*int64(task.Losses+1)
 		c.lose(attempt, outcome.Message)
@@ -135,29 +138,14 @@ func (t *Task) countLoss() (usedUp bool) {
 	return t.Losses >= maxLosses && len(t.running) == 0
 }
 
-// disownFile counts a bad shuffle file against the task that made it, because
+// disownFiles counts a bad shuffle file against the task that made it, because
 // one consumer may meet any number of them.
-func (c change) disownFile(consumer *Attempt, outcome *Outcome) {
-	for _, producer := range c.disown(consumer, func(source *Winner) bool { return source.Attempt == outcome.Source.Attempt }) {
-		if producer.countLoss() {
+func (c change) disownFiles(consumer *Attempt, outcome *Outcome) {
+	for _, producer := range c.disown(consumer, *outcome.Source) {
+		if producer.countLoss() && consumer.job.active() {
 			c.endJob(consumer.job, Failed, fmt.Sprintf("an input of %s was lost %d times, last because: %s", consumer.label(), producer.Losses, outcome.Message))
 		}
 	}
-}
-
-// disown gives up the shuffle files that a consumer could not read, and returns their tasks.
-func (c change) disown(consumer *Attempt, unreadable func(*Winner) bool) (producers []*Task) {
-	job := consumer.job
-	for _, input := range job.Plan.Stages[consumer.Stage].Inputs {
-		stage := job.Stages[input]
-		for i := range stage.Tasks {
-			if task := &stage.Tasks[i]; task.held() && unreadable(task.Winner) {
-				task.Avoid, producers = []string{task.Winner.Node}, append(producers, task)
-				c.setLost(stage, task, true)
-			}
-		}
-	}
-	return producers
 }
 
 func (c change) win(attempt *Attempt, outcome *Outcome) {
@@ -215,6 +203,7 @@ func (j *Job) setWinner(stage *Stage, task *Task, winner *Winner) {
 		return w.Result.Counters[plan.SkippedRecords]
 	}
 	j.Skipped += skipped(winner) - skipped(task.Winner)
+	stage.census.current = false
 	stage.change(task, func() { task.Winner = winner })
 }
 

@@ -228,6 +228,7 @@ func (c change) conclude(job *Job, state JobState, reason string) {
 		c.discard(job)
 	}
 	c.files.CloseLease(job.Lease)
+	c.stirAll()
 	c.pruneHistory()
 }
 

@@ -110,6 +110,7 @@ func (c change) loseAttempts(node *Node, why string) {
 // gone, holding the shuffle files of the given attempts.
 func (c change) reviewOutputs(node string, outputs []AttemptID) {
 	c.NodeChanges++
+	c.stirred[node] = true
 	has := make(map[AttemptID]bool, len(outputs))
 	for _, id := range outputs {
 		has[id] = true

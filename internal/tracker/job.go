@@ -117,6 +117,7 @@ type Stage struct {
 	took, tookBytes int64
 	// reopened lists each time that a task has had to run again.
 	reopened []int
+	census   census
 }
 
 func (s *Stage) opened() bool   { return len(s.Tasks) > 0 }

@@ -40,6 +40,7 @@ func (s *State) Orders(report *Report, files *catalog.Catalog) Orders {
 			orders.Start = append(orders.Start, assign(attempt, node.Platform, files))
 		}
 	}
+	omitKnownBounds(orders.Start, report.Bounds)
 	for _, id := range report.Jobs {
 		switch job := s.jobs[id]; {
 		case job != nil && !job.Ended():
@@ -75,6 +76,9 @@ func assign(attempt *Attempt, platform string, files *catalog.Catalog) (a *Assig
 	} else {
 		a.WritesShuffle = stage.Layout.Buckets > 0
 	}
+	if stage.Sampler != nil && len(stage.Layout.Bounds) > 0 {
+		a.BoundsFrom = stage.Sampler.Winner.Attempt
+	}
 	if a.WritesPart && job.S3Output != "" {
 		a.S3Output, a.PartName = job.S3Output, partName(job.Plan.Stages[attempt.Stage], attempt.Task, len(stage.Tasks))
 	}
@@ -102,24 +106,11 @@ func assign(attempt *Attempt, platform string, files *catalog.Catalog) (a *Assig
 			locate(file.Extents)
 		}
 	}
-	for _, id := range job.producers(attempt.Stage, task) {
-		// Every producer has a winner: taking one away kills its consumers.
-		winner := job.winner(id)
-		a.Task.Sources = append(a.Task.Sources, plan.Source{Stage: id.Stage, Task: id.Task, Digest: winner.Result.Digest})
-		a.Producers = append(a.Producers, Producer{Node: winner.Node, Attempt: winner.Attempt})
-	}
+	a.Holdings = job.holdings(attempt.Stage, task)
 	return a
 }
 
 func (j *Job) winner(id TaskID) *Winner { return j.Stages[id.Stage].Tasks[id.Task].Winner }
-
-// producers lists the tasks whose shuffle files a task reads.
-func (j *Job) producers(stage int, task *Task) []TaskID {
-	if len(task.Reads) > 0 || j.Plan.Stages[stage].ReadsFiles() {
-		return task.Reads
-	}
-	return j.inputTasks(stage)
-}
 
 func (j *Job) inputTasks(stage int) (ids []TaskID) {
 	for _, input := range j.Plan.Stages[stage].Inputs {

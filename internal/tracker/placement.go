@@ -7,14 +7,6 @@ import (
 )
 
 const (
-	// Reading a map's input from another node is taken to cost this much.
-	remoteDelay = 400 * time.Millisecond
-	remoteRate  = 100 * mib // bytes a second
-
-	// An attempt gets a backup when it has run this much longer than its peers.
-	stragglerFactor = 2
-	minStragglerAge = 3 * time.Second
-
 	// ReservedSlots is how many attempts a node may be given beyond its slots.
 	ReservedSlots = 1
 	reserveAfter  = 500 * time.Millisecond
@@ -85,6 +77,10 @@ type round struct {
 	taken    map[*Task]bool
 	onNode   map[*Node][]*Job
 	ofJob    map[*Job]int
+	// These are worked out once, and not for every node.
+	runnable   map[*Job][]int
+	lines      map[*Stage][]line
+	stragglers map[*Stage][]*Attempt
 }
 
 // A strategy finds a task of the stage for the node.
@@ -94,7 +90,10 @@ func (v view) fillSlots() []Command {
 	if len(v.active) == 0 {
 		return nil
 	}
-	r := &round{view: v, taken: map[*Task]bool{}, onNode: map[*Node][]*Job{}, ofJob: map[*Job]int{}}
+	r := &round{
+		view: v, taken: map[*Task]bool{}, onNode: map[*Node][]*Job{}, ofJob: map[*Job]int{},
+		runnable: map[*Job][]int{}, lines: map[*Stage][]line{}, stragglers: map[*Stage][]*Attempt{},
+	}
 	// Every node gets the work that suits it before any takes what does not.
 	for _, find := range []strategy{(*round).ownTask, (*round).remoteTask, (*round).straggler} {
 		nodes := r.nodesWithRoom(0)
@@ -136,8 +135,10 @@ func (r *round) busy(node *Node) int { return len(node.attempts) + len(r.onNode[
 func (r *round) nodesWithRoom(extraSlots int) []*Node {
 	var nodes []*Node
 	for _, node := range r.Nodes {
-		contact := r.heard[node.ID]
-		if node.Alive && r.busy(node) < node.Slots+extraSlots && contact != nil && r.now-contact.at < int64(2*ReportInterval) && r.now >= contact.restsUntil {
+		if !node.Alive || r.busy(node) >= node.Slots+extraSlots {
+			continue
+		}
+		if contact := r.heard[node.ID]; contact != nil && r.now-contact.at < int64(2*ReportInterval) && r.now >= contact.restsUntil {
 			nodes = append(nodes, node)
 		}
 	}
@@ -175,12 +176,21 @@ func (r *round) search(job *Job, node *Node, find strategy) (stage, task int, fo
 	if !node.takesWork(job.Program) {
 		return 0, 0, false
 	}
-	for _, stage := range job.runnableStages() {
+	for _, stage := range once(r.runnable, job, job.runnableStages) {
 		if task, found := find(r, job, stage, node); found {
 			return stage, task, true
 		}
 	}
 	return 0, 0, false
+}
+
+func once[K comparable, V any](known map[K]V, key K, find func() V) V {
+	value, found := known[key]
+	if !found {
+		value = find()
+		known[key] = value
+	}
+	return value
 }
 
 // room says whether the job's own limits allow it one more attempt on the
@@ -237,10 +247,12 @@ func (r *round) trim(stage *Stage, list []int) []int {
 
 func (r *round) ownTask(job *Job, index int, node *Node) (int, bool) {
 	stage, q := job.Stages[index], r.queue(job, index)
-	q.again = slices.DeleteFunc(q.again, func(t int) bool { return !stage.task(t).pending() })
+	waits := func(t int) bool { return stage.task(t).pending() && !r.taken[stage.task(t)] }
+	for len(q.again) > 0 && !waits(q.again[0]) {
+		q.again = q.again[1:]
+	}
 	for _, t := range q.again {
-		task := stage.task(t)
-		if !r.taken[task] && task.NotBefore <= r.now && r.accepts(job, task, node) {
+		if task := stage.task(t); waits(t) && task.NotBefore <= r.now && r.accepts(job, task, node) {
 			return t, true
 		}
 	}
@@ -258,65 +270,4 @@ func (r *round) accepts(job *Job, task *Task, node *Node) bool {
 	return !slices.Contains(task.Avoid, node.ID) || !slices.ContainsFunc(r.Nodes, func(other *Node) bool {
 		return other.takesWork(job.Program) && !slices.Contains(task.Avoid, other.ID)
 	})
-}
-
-// remoteTask takes the last task of the longest line, if fetching its input is
-// quicker than its wait.
-func (r *round) remoteTask(job *Job, index int, _ *Node) (int, bool) {
-	stage, q := job.Stages[index], r.queue(job, index)
-	if len(q.byNode) == 0 || stage.pending == 0 {
-		return 0, false
-	}
-	var best int
-	var bestGain time.Duration
-	for _, holder := range r.Nodes {
-		line := r.trim(stage, q.byNode[holder.ID])
-		if len(line) == 0 {
-			continue
-		}
-		q.byNode[holder.ID] = line
-		last := line[len(line)-1]
-		task := stage.task(last)
-		turn := stage.expected(task)
-		if busy := len(holder.attempts); busy > 0 {
-			// An attempt that has run this long may well run as long again.
-			turn = max(turn, time.Duration(r.now-holder.attempts[busy-1].Start))
-		}
-		wait := turn * time.Duration(2*len(line)-1) / time.Duration(2*job.slotsOn(holder))
-		fetch := remoteDelay + time.Duration(float64(task.Bytes)/remoteRate*float64(time.Second))
-		if gain := wait - fetch; gain > bestGain {
-			best, bestGain = last, gain
-		}
-	}
-	return best, bestGain > 0
-}
-
-// expected guesses how long a task takes from those that have finished.
-func (s *Stage) expected(task *Task) time.Duration {
-	if s.held == 0 {
-		return 0
-	}
-	mean := float64(s.took) / float64(s.held)
-	return time.Duration(mean * max(1, float64(task.Bytes)*float64(s.held)/float64(s.tookBytes+1)))
-}
-
-// straggler finds a task whose only attempt is slow on another node.
-func (r *round) straggler(job *Job, index int, node *Node) (int, bool) {
-	stage := job.Stages[index]
-	if stage.pending > 0 || stage.held == 0 {
-		return 0, false
-	}
-	for _, other := range r.Nodes {
-		for _, attempt := range other.attempts {
-			if other == node || attempt.stage() != stage {
-				continue
-			}
-			task, age := attempt.task(), time.Duration(r.now-attempt.Start)
-			if task.mayStart() && !r.taken[task] && !slices.Contains(task.Avoid, node.ID) &&
-				age > max(minStragglerAge, stragglerFactor*stage.expected(task)) {
-				return attempt.Task, true
-			}
-		}
-	}
-	return 0, false
 }

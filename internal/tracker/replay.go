@@ -17,10 +17,7 @@ const (
 	tightDisk = 20
 )
 
-func (j *Job) culprit() *Attempt {
-	at, _ := slices.BinarySearchFunc(j.Attempts, j.Culprit, func(a *Attempt, id AttemptID) int { return cmp.Compare(a.ID, id) })
-	return j.Attempts[at]
-}
+func (j *Job) culprit() *Attempt { return j.Attempts[j.findAttempt(j.Culprit)] }
 
 // keepsShuffle reports whether replaying an ended job needs its shuffle files.
 func (j *Job) keepsShuffle() bool {
@@ -44,6 +41,7 @@ func (c change) discard(job *Job) {
 	if job != nil && job.Ended() {
 		job.Culprit, job.Inputs, job.Stages = 0, nil, nil
 		c.files.Release(inputHold(job.ID))
+		c.stirAll()
 	}
 }
 
@@ -68,15 +66,6 @@ func (v view) shortOfRoom() bool {
 		contact := v.heard[node.ID]
 		return node.Alive && contact != nil && (v.now < contact.restsUntil || contact.gauges.DiskFree < contact.gauges.DiskSize/tightDisk)
 	})
-}
-
-// SourcesByNode lists the indexes of the task's sources by the node that has them.
-func (a *Assignment) SourcesByNode() map[string][]int {
-	sources := map[string][]int{}
-	for i, producer := range a.Producers {
-		sources[producer.Node] = append(sources[producer.Node], i)
-	}
-	return sources
 }
 
 // CulpritLabel names the task that Replay returns.

@@ -23,6 +23,8 @@ type Report struct {
 	Ended  []Outcome
 	// Jobs lists the jobs for which the node keeps files or workers.
 	Jobs []string
+	// Bounds lists its KnownBounds.
+	Bounds []AttemptID `cbor:",omitempty"`
 	// Registers says that Outputs is filled in. That is so until the leader says
 	// that the node is Registered.
 	Registers bool
@@ -55,15 +57,11 @@ type Outcome struct {
 	Attempt AttemptID
 	Cause   Cause
 	Message string      `cbor:",omitempty"`
-	Source  Producer    `cbor:",omitempty"`
+	Source  *BadSource  `cbor:",omitempty"`
 	Result  plan.Result `cbor:",omitempty"`
 	Part    *Part       `cbor:",omitempty"`
-}
-
-// Producer says where a shuffle file is.
-type Producer struct {
-	Node    string
-	Attempt AttemptID
+	// Weights divides the shuffle output among its buckets. It stays out of the log.
+	Weights []Weight `cbor:",omitempty"`
 }
 
 // Orders answer a Report.
@@ -102,10 +100,12 @@ type Assignment struct {
 	Profile bool
 
 	Task plan.Task
-	// Windows has an entry for each of Task.Splits, and Producers for each of
-	// Task.Sources, which the node has yet to give paths.
-	Windows   []Window
-	Producers []Producer
+	// BoundsFrom names the bounds of Task.Layout among the node's KnownBounds.
+	BoundsFrom AttemptID
+	// Windows has an entry for each of Task.Splits.
+	Windows []Window
+	// Holdings says where the node finds Task.Sources, which it has yet to fill in.
+	Holdings []Holding
 	// Side has the files of each side input, by its name.
 	Side map[string][]catalog.File
 	// Blocks locates the extents of Windows, Side and Program.

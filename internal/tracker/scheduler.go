@@ -162,9 +162,8 @@ func (v view) recordEvents() []Command {
 				if v.heard[id].finishedAt = v.now; outcome.Cause == NodeError {
 					v.heard[id].restsUntil = v.now + int64(nodeRest)
 				}
-				weights := v.notes(attempt.job).weights
-				weights[attempt.Stage] = addWeights(weights[attempt.Stage], outcome.Result.BucketBytes)
-				outcome.Result.BucketBytes = nil
+				v.notes(attempt.job).weigh(attempt, outcome.Weights)
+				outcome.Weights = nil
 				commands = append(commands, Command{Finish: &outcome})
 			}
 		}

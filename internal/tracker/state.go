@@ -38,6 +38,8 @@ type State struct {
 	jobs    map[string]*Job
 	active  []*Job
 	running map[AttemptID]*Attempt
+	// stirred is no part of the state: see TakeStirred.
+	stirred map[string]bool
 }
 
 // Node is a machine that runs attempts.
@@ -63,6 +65,7 @@ func (n *Node) takesWork(program Program) bool {
 // Reindex makes a new or freshly decoded State ready for use.
 func (s *State) Reindex() {
 	s.jobs, s.running, s.active = map[string]*Job{}, map[AttemptID]*Attempt{}, nil
+	s.stirred = map[string]bool{}
 	for _, job := range s.Jobs {
 		s.jobs[job.ID] = job
 		if job.Stages == nil {
@@ -82,14 +85,17 @@ func (s *State) Reindex() {
 		s.index(s.running[id])
 	}
 	for _, job := range s.Jobs {
-		for _, stage := range job.Stages {
+		for i, stage := range job.Stages {
 			stage.recount()
+			if stage.opened() {
+				job.surveyInputs(i)
+			}
 		}
 	}
 }
 
 func (s *State) index(attempt *Attempt) {
-	s.running[attempt.ID] = attempt
+	s.running[attempt.ID], s.stirred[attempt.Node] = attempt, true
 	node, task := s.Node(attempt.Node), attempt.task()
 	node.attempts = append(node.attempts, attempt)
 	task.running = append(task.running, attempt)
@@ -98,10 +104,25 @@ func (s *State) index(attempt *Attempt) {
 
 func (s *State) unindex(attempt *Attempt) {
 	delete(s.running, attempt.ID)
+	s.stirred[attempt.Node] = true
 	node, task := s.Node(attempt.Node), attempt.task()
 	node.attempts = without(node.attempts, attempt)
 	task.running = without(task.running, attempt)
 	attempt.job.running--
+}
+
+// TakeStirred calls stir for each node whose Orders may have become urgent since the last call.
+func (s *State) TakeStirred(stir func(node string)) {
+	for node := range s.stirred {
+		stir(node)
+	}
+	clear(s.stirred)
+}
+
+func (s *State) stirAll() {
+	for _, node := range s.Nodes {
+		s.stirred[node.ID] = true
+	}
 }
 
 // without returns a new slice, so that a loop over the old one may go on.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,6 +17,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/engine/shuffle"
 	"github.com/mrmesh/mrnode/internal/executor"
 	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/wire"
 	"github.com/mrmesh/mrnode/internal/worker"
@@ -29,11 +31,18 @@ func (r *Runner) serveShuffle(w http.ResponseWriter, req *http.Request) {
 		api.WriteError(w, err)
 		return
 	}
+	files, err := r.files.Pick(request.Job, request.Holding)
+	if err != nil {
+		api.WriteError(w, err)
+		return
+	}
 	// A reply that ends early tells the reducer's node all that it can use.
 	out := bufio.NewWriterSize(w, api.ShuffleBuffer)
 	defer func() { _ = out.Flush() }()
-	for _, attempt := range request.Attempts {
-		slice, err := shuffle.OpenSlice(r.files.Output(request.Job, attempt), request.Buckets)
+	list := wire.Marshal(files)
+	_, _ = out.Write(append(binary.LittleEndian.AppendUint64(nil, uint64(len(list))), list...)) // the error sticks
+	for _, file := range files {
+		slice, err := shuffle.OpenSlice(r.files.Output(request.Job, file), request.Buckets)
 		if err != nil {
 			_ = binary.Write(out, binary.LittleEndian, api.ShuffleGone)
 			return
@@ -48,37 +57,41 @@ func (r *Runner) serveShuffle(w http.ResponseWriter, req *http.Request) {
 }
 
 // fetchShuffle brings the task's remote sources to disk, with one request for
-// each node. They are not left in streams, where unread ones would block the rest.
+// each holding. They are not left in streams, where unread ones would block the rest.
 func (r *Runner) fetchShuffle(ctx context.Context, a *tracker.Assignment, order *worker.Order) (fetched int64, err error) {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelFetches)
-	for node, sources := range a.SourcesByNode() {
-		if node != r.config.Node.ID {
-			group.Go(func() error { return r.fetchFrom(ctx, node, a, sources, order.ScratchDir) })
+	sources := make([][]plan.Source, len(a.Holdings))
+	// Reducers start at different nodes, so that they do not all ask the same one.
+	for turn := range a.Holdings {
+		if i := (turn + int(a.Attempt)) % len(a.Holdings); a.Holdings[i].Node != r.config.Node.ID {
+			group.Go(func() (err error) {
+				sources[i], err = r.fetchFrom(ctx, a, a.Holdings[i], order.ScratchDir)
+				return err
+			})
 		}
 	}
 	err = group.Wait()
-	order.Task.Sources = a.Task.Sources
-	for _, source := range a.Task.Sources {
-		fetched += source.Length // which is zero for one that is read in place
+	for _, source := range slices.Concat(sources...) {
+		order.Task.Sources, fetched = append(order.Task.Sources, source), fetched+source.Length
 	}
 	return fetched, err
 }
 
-func (r *Runner) fetchFrom(ctx context.Context, node string, a *tracker.Assignment, sources []int, dir string) error {
+func (r *Runner) fetchFrom(ctx context.Context, a *tracker.Assignment, holding tracker.Holding, dir string) ([]plan.Source, error) {
 	file, err := os.CreateTemp(dir, "fetched")
 	if err != nil {
-		return err
+		return nil, err
 	}
-	done, err := r.config.Dial(node).FetchSources(ctx, a, sources, file.Name(), disk.Guarded(file))
-	switch wire.KindOf(err) {
-	case wire.NotFound:
-		err = &executor.Failure{Cause: tracker.SourceGone, Source: a.Producers[sources[done]], Err: fmt.Errorf("on node %s, %w", r.config.Name(node), err)}
-	case wire.Unavailable:
+	node := holding.Node
+	sources, err := r.config.Dial(node).FetchSources(ctx, a, holding, file.Name(), disk.Guarded(file))
+	if bad, is := errors.AsType[*tracker.BadSource](err); is {
+		err = &executor.Failure{Cause: tracker.SourceGone, Source: bad, Err: fmt.Errorf("on node %s, %w", r.config.Name(node), err)}
+	} else if wire.KindOf(err) == wire.Unavailable {
 		err = &executor.Failure{
-			Cause: tracker.SourceUnreachable, Source: tracker.Producer{Node: node},
+			Cause: tracker.SourceUnreachable, Source: &tracker.BadSource{Node: node},
 			Err: fmt.Errorf("cannot fetch map output from node %s: %w", r.config.Name(node), err),
 		}
 	}
-	return errors.Join(err, file.Close())
+	return sources, errors.Join(err, file.Close())
 }
