@@ -85,7 +85,7 @@ func (c change) finish(outcome *Outcome) error {
 	case outcome.Cause == Done:
 		c.win(attempt, outcome)
 	case outcome.Cause == JobError, outcome.Cause == NodeError && triedEverywhere:
-		c.fail(attempt, outcome.Message)
+		c.fail(attempt, outcome.Cause, outcome.Message)
 	case outcome.Cause == SourceGone && outcome.Source != nil:
 		c.end(attempt, AttemptLost, outcome.Message)
 		c.disownFiles(attempt, outcome)
@@ -113,12 +113,14 @@ func (c change) killAttempts(task *Task) {
 	}
 }
 
-func (c change) fail(attempt *Attempt, message string) {
+func (c change) fail(attempt *Attempt, cause Cause, message string) {
 	task := attempt.task()
 	c.end(attempt, AttemptFailed, message)
 	switch task.Failures++; {
 	case task.Failures >= maxFailures && len(task.running) == 0:
-		attempt.job.Culprit = attempt.ID
+		if cause == JobError { // a full disk is nothing to replay, and needs the room
+			attempt.job.Culprit = attempt.ID
+		}
 		c.endJob(attempt.job, Failed, fmt.Sprintf("%s failed %d times: %s", attempt.label(), task.Failures, message))
 	case task.Failures == 1:
 		node := c.nodeName(attempt.Node)
@@ -151,7 +153,7 @@ func (c change) disownFiles(consumer *Attempt, outcome *Outcome) {
 func (c change) win(attempt *Attempt, outcome *Outcome) {
 	job, stage, task := attempt.job, attempt.stage(), attempt.task()
 	if job.Plan.Stages[attempt.Stage].Sink == plan.ToSurvey && len(outcome.Result.Counts) != len(task.Splits) {
-		c.fail(attempt, "the worker did not survey every split")
+		c.fail(attempt, JobError, "the worker did not survey every split")
 		return
 	}
 	winner := &Winner{Attempt: attempt.ID, Node: attempt.Node, Local: attempt.Local, Took: c.now - attempt.Start, Result: outcome.Result}
@@ -160,7 +162,7 @@ func (c change) win(attempt *Attempt, outcome *Outcome) {
 		stage.Layout.Bounds, winner.Result = outcome.Result.Bounds, plan.Result{}
 	case job.writesOutput(attempt.Stage):
 		if outcome.Part == nil || job.S3Output != "" && outcome.Part.Upload == nil {
-			c.fail(attempt, "the worker reported no output")
+			c.fail(attempt, JobError, "the worker reported no output")
 			return
 		}
 		winner.Part, winner.Lost = outcome.Part, !c.reachable(outcome.Part)

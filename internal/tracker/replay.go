@@ -13,7 +13,7 @@ import (
 const (
 	replayLife   = 24 * time.Hour
 	keptFailures = 4
-	// Kept shuffle files go when less than one in this many bytes of a disk is free.
+	// It goes when less than one in this many bytes of a disk is free.
 	tightDisk = 20
 )
 
@@ -54,7 +54,7 @@ func (v view) discardFailures() (commands []Command) {
 	}
 	slices.SortStableFunc(failed, func(a, b *Job) int { return cmp.Compare(b.EndedAt, a.EndedAt) })
 	for i, job := range failed {
-		if i >= keptFailures || v.now-job.EndedAt > int64(replayLife) || job.keepsShuffle() && v.shortOfRoom() {
+		if i >= keptFailures || v.now-job.EndedAt > int64(replayLife) || v.shortOfRoom() {
 			commands = append(commands, Command{Discard: job.ID})
 		}
 	}

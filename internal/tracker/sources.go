@@ -172,8 +172,9 @@ func (j *Job) findAttempt(id AttemptID) int {
 
 // holdings describes the shuffle files that a task reads.
 func (j *Job) holdings(stage int, task *Task) (holdings []Holding) {
-	if len(task.Reads) == 0 && !j.Plan.Stages[stage].ReadsFiles() {
-		for _, input := range j.Plan.Stages[stage].Inputs {
+	if inputs := j.Plan.Stages[stage].Inputs; len(task.Reads) == 0 && !j.Plan.Stages[stage].ReadsFiles() {
+		holdings = slices.Clip(j.Stages[inputs[0]].census.holdings) // shared, since a census never changes
+		for _, input := range inputs[1:] {
 			holdings = append(holdings, j.Stages[input].census.holdings...)
 		}
 	}
