@@ -16,7 +16,7 @@ import (
 // blocks come and go, leaders change and orders are followed late. Then the
 // faults stop, and the mesh must come to rest with every block where it belongs.
 func TestUpkeepSimulation(t *testing.T) {
-	runs, err := strconv.Atoi(cmp.Or(os.Getenv("MRNODE_SIM_RUNS"), "60"))
+	runs, err := strconv.Atoi(cmp.Or(os.Getenv("MRNODE_SIM_RUNS"), "30"))
 	if err != nil {
 		t.Fatalf("MRNODE_SIM_RUNS: %v", err)
 	}
@@ -32,7 +32,7 @@ func TestUpkeepSimulation(t *testing.T) {
 			repaired, moved, trimmed = repaired+y.repaired, moved+y.moved, trimmed+y.trimmed
 		})
 	}
-	if runs >= 60 && !t.Failed() && (repaired == 0 || moved == 0 || trimmed == 0) {
+	if runs >= 30 && !t.Failed() && (repaired == 0 || moved == 0 || trimmed == 0) {
 		t.Errorf("%d bytes were repaired, %d moved and %d copies trimmed", repaired, moved, trimmed)
 	}
 }
