@@ -13,6 +13,7 @@ import (
 
 	"github.com/mrmesh/mrnode/consensus"
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/driver"
 	"github.com/mrmesh/mrnode/internal/ledger"
 	"github.com/mrmesh/mrnode/internal/tracker"
@@ -36,7 +37,7 @@ func Recover(ctx context.Context, r Rebuild) (covers api.Coverage, _ error) {
 	if _, err := os.Stat(filepath.Join(r.DataDir, identityFile)); err != nil {
 		return covers, fmt.Errorf("%s is not a node's data directory: %w", r.DataDir, err)
 	}
-	s, err := openSurvivor(ctx, r)
+	s, err := openSurvivor(ctx, r, nil)
 	if err != nil {
 		return covers, err
 	}
@@ -66,7 +67,7 @@ func Restore(ctx context.Context, r Rebuild, path string) (covers api.Coverage, 
 	if err != nil {
 		return covers, err
 	}
-	s, err := openSurvivor(ctx, r)
+	s, err := openSurvivor(ctx, r, state.Tracker.CatalogNodes())
 	if err != nil {
 		return covers, err
 	}
@@ -86,6 +87,8 @@ type survivor struct {
 	dir   *dataDir
 	id    identity
 	peers []peerLog
+	// named holds the nodes in a backup, which are all that an empty directory knows of.
+	named []catalog.Node
 }
 
 // peerLog is what a peer says of its log. All is zero if it did not answer.
@@ -96,12 +99,12 @@ type peerLog struct {
 
 func (p peerLog) end() consensus.Position { return consensus.Position{Term: p.Term, Index: p.Index} }
 
-func openSurvivor(ctx context.Context, r Rebuild) (*survivor, error) {
+func openSurvivor(ctx context.Context, r Rebuild, named []catalog.Node) (*survivor, error) {
 	dir, err := openDataDir(r.DataDir)
 	if err != nil {
 		return nil, err
 	}
-	s := &survivor{Rebuild: r, dir: dir}
+	s := &survivor{Rebuild: r, dir: dir, named: named}
 	if err := s.look(ctx); err != nil {
 		return nil, errors.Join(err, dir.lock.Close())
 	}
@@ -151,6 +154,11 @@ func (s *survivor) askPeers(ctx context.Context) error {
 	members, err := membership.Remembered(s.dir.path(peersFile))
 	if err != nil {
 		return err
+	}
+	for _, node := range s.named {
+		if node.ID != s.id.Node && !slices.ContainsFunc(members, func(m membership.Member) bool { return m.ID == node.ID }) {
+			members = append(members, membership.Member{ID: node.ID, Name: node.Name, Addr: node.Addr})
+		}
 	}
 	s.peers = make([]peerLog, len(members))
 	var asking sync.WaitGroup

@@ -307,6 +307,7 @@ func TestRecoverThenRestore(t *testing.T) {
 	f.ok("run", "maxtemp", "-i", "mesh:/early", "-o", "mesh:/maxima")
 	f.exits(f.start("backup", "early.backup"), 0, "1 job", "no file data")
 	f.fails(1, "--force", "backup", "early.backup")
+	f.fails(1, "has not lost its majority", "restore", "early.backup", "--data", "d", "--token-file", "token")
 	hung := strings.TrimSpace(f.ok("run", probePath, "-p", "do=hang", "-i", "mesh:/early", "-o", "mesh:/hung", "--detach"))
 	f.awaitLogAt("c")
 	f.fails(1, "a node is running", "recover", "--data", "c")
