@@ -49,6 +49,10 @@ func TestInterruptedPutSendsOnlyTheRest(t *testing.T) {
 	before, err := c.ListTrash(t.Context(), "/")
 	must(t, err)
 
+	// Another put to the same folder leaves those blocks alone.
+	_, err = c.Put(t.Context(), []string{writeTree(t, map[string]string{"empty": ""})}, "/d", options)
+	must(t, err)
+
 	sent.Store(1000)
 	var done, total int64
 	options.Progress = func(d, of int64) { done, total = d, of }

@@ -23,7 +23,8 @@ var errTooManyNames = wire.Errorf(wire.Invalid, "a put is limited to %d files an
 type putPlan struct {
 	files   []Source
 	folders []string
-	// key is the same for every try of the put.
+	// key is the same for every try of the put. It is the first file's path, and
+	// not the folder's, which other puts may be filling too.
 	key string
 	api.PutPlan
 }
@@ -45,13 +46,10 @@ func newPutPlan(sources []Source, dest string) (*putPlan, error) {
 		if err := catalog.CheckPath(source.Path); err != nil {
 			return nil, err
 		}
-		if plan.key == "" {
-			plan.key = source.Path
-		}
 		if source.Folder {
 			plan.folders = append(plan.folders, source.Path)
 		} else {
-			plan.files = append(plan.files, source)
+			plan.files, plan.key = append(plan.files, source), cmp.Or(plan.key, source.Path)
 		}
 	}
 	return plan, nil
