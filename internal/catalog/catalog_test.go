@@ -86,6 +86,15 @@ func TestTrashIsSearchedInsideRemovedFolders(t *testing.T) {
 	}
 }
 
+func TestARenamedFileIsReadAsItsNewNameSays(t *testing.T) {
+	c := catalog.New()
+	put(t, c, []string{"a"}, "/upload.tmp")
+	apply(t, c, catalog.Command{Move: &catalog.Move{Steps: []catalog.Step{{From: "/upload.tmp", To: "/data.deflate"}}}})
+	if files, err := c.Match([]string{"/data.deflate"}, nil); err != nil || !files[0].Whole {
+		t.Errorf("got %+v, %v", files, err)
+	}
+}
+
 func TestPatterns(t *testing.T) {
 	c := catalog.New()
 	put(t, c, []string{"a"}, "/d/_x", "/d/a", "/d/s/b", "/d/[a]")

@@ -6,6 +6,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/mrmesh/mrnode/internal/inputs"
+	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
@@ -34,6 +35,7 @@ func (c *Catalog) Match(patterns, excludes []string) ([]File, error) {
 	files := make([]File, len(entries))
 	for i, entry := range entries {
 		files[i] = tree.find(entry.Path).entry(entry.Path, nil).File
+		files[i].Whole = files[i].Whole || plan.MustReadWhole(entry.Path, nil) // it may have been renamed
 	}
 	return files, nil
 }
