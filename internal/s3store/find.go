@@ -3,6 +3,7 @@ package s3store
 import (
 	"context"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -18,6 +19,9 @@ import (
 // inputs.Find, with "/" between folders.
 func (s *Store) Find(ctx context.Context, patterns, excludes []string) ([]Object, error) {
 	t := &tree{objects: map[string]Object{}, folders: map[string][]string{}}
+	if err := s.addClaims(ctx, t, patterns); err != nil {
+		return nil, err
+	}
 	candidates := make([][]Object, len(patterns))
 	err := Each(ctx, len(patterns), func(ctx context.Context, i int) (err error) {
 		candidates[i], err = s.candidates(ctx, patterns[i])
@@ -47,12 +51,47 @@ func (s *Store) Find(ctx context.Context, patterns, excludes []string) ([]Object
 	return found, nil
 }
 
+// addClaims shows checkFinished the claims and markers in the two folders above
+// each pattern, which the listing for one such as out/part-* passes over.
+func (s *Store) addClaims(ctx context.Context, t *tree, patterns []string) error {
+	above := map[string]bool{}
+	for _, pattern := range patterns {
+		folder := pattern[:strings.IndexAny(pattern+"*", wildcards)]
+		for range 2 {
+			folder = folder[:max(strings.LastIndexByte(folder, '/'), 0)]
+			if _, key := splitURL(folder); key != "" && checkURL(folder) == nil {
+				above[folder] = true
+			}
+		}
+	}
+	folders := slices.Collect(maps.Keys(above))
+	found := make([][]string, len(folders))
+	err := Each(ctx, len(folders), func(ctx context.Context, i int) error {
+		for _, url := range []string{folders[i] + "/" + claimName, folders[i] + "/" + catalog.SuccessMarker} {
+			// The credentials may well reach no further than the input.
+			if info, err := s.stat(ctx, url); wire.KindOf(err) == wire.Unavailable {
+				return err
+			} else if info == nil {
+				break
+			}
+			found[i] = append(found[i], url)
+		}
+		return nil
+	})
+	for _, url := range slices.Concat(found...) {
+		t.add(Object{URL: url})
+	}
+	return err
+}
+
+const wildcards = `*?[{\`
+
 // candidates lists all that a pattern might name, in one pass however many folders that takes in.
 func (s *Store) candidates(ctx context.Context, pattern string) ([]Object, error) {
 	if err := checkURL(pattern); err != nil {
 		return nil, err
 	}
-	if wild := strings.IndexAny(pattern, `*?[{\`); wild >= 0 {
+	if wild := strings.IndexAny(pattern, wildcards); wild >= 0 {
 		return s.list(ctx, pattern[:wild])
 	}
 	return s.Under(ctx, pattern)

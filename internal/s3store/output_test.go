@@ -118,11 +118,13 @@ func TestAbandoningWithdrawsWhatWasCompleted(t *testing.T) {
 	if err := job.Publish(t.Context(), job.parts, deposed); err == nil || strings.Join(space.Names("out"), " ") != claimName+" part-00000 part-00001" {
 		t.Fatalf("a deposed leader left %q, %v", space.Names("out"), err)
 	}
-	_, err := store.Find(t.Context(), []string{space.URL("out")}, nil)
-	refused(t, err, space.URL("out")+" is a job's unfinished output")
+	for _, pattern := range []string{"out", "out/part-*", "out/part-00000"} {
+		_, err := store.Find(t.Context(), []string{space.URL(pattern)}, nil)
+		refused(t, err, space.URL("out")+" is a job's unfinished output")
+	}
 	check(t, job.Abandon(t.Context(), job.parts, leading))
 	holds(t, space, "out", "", "")
-	_, err = job.Stage(t.Context(), "part-00000", "late", io.NewSectionReader(strings.NewReader("z"), 0, 1))
+	_, err := job.Stage(t.Context(), "part-00000", "late", io.NewSectionReader(strings.NewReader("z"), 0, 1))
 	refused(t, err, "is gone")
 	holds(t, space, "out", "", "")
 }
