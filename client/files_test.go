@@ -193,6 +193,23 @@ func TestNothingIsOverwrittenOrHalfWritten(t *testing.T) {
 	}
 }
 
+func TestForcedGetDoesNotMixTwoOutputs(t *testing.T) {
+	_, c := startMesh(t, 1)
+	_, err := c.Put(t.Context(), []string{writeTree(t, map[string]string{"_SUCCESS": "", "part-00000": "new"})}, "/out", PutOptions{})
+	must(t, err)
+	local := writeTree(t, map[string]string{"out/_SUCCESS": "", "out/part-00000": "old", "out/part-00001": "older", "out/notes": "mine"})
+	before := readTree(t, local)
+	err = c.GetWith(t.Context(), "/out", local, GetOptions{Force: true})
+	if wire.KindOf(err) != wire.Exists || !strings.Contains(err.Error(), "out/part-00001") || !maps.Equal(readTree(t, local), before) {
+		t.Fatalf("got %v and %q", err, readTree(t, local))
+	}
+	must(t, os.Remove(local+"/out/part-00001"))
+	must(t, c.GetWith(t.Context(), "/out", local, GetOptions{Force: true}))
+	if got := readTree(t, local); got["out/part-00000"] != "new" || got["out/notes"] != "mine" {
+		t.Errorf("the local folder holds %q", got)
+	}
+}
+
 func TestReadAheadKeepsOrder(t *testing.T) {
 	_, c := startMesh(t, 2)
 	data := make([]byte, 2*segmentSize+5)

@@ -64,10 +64,21 @@ func placeOver(temp, target string, tree []catalog.Entry) error {
 	in := func(top string, entry catalog.Entry) string {
 		return filepath.Join(filepath.Base(top), relativeTo(tree[0].Path, entry.Path))
 	}
+	var copied, existing []string
 	for _, entry := range tree {
+		local := filepath.Join(parent.Name(), in(target, entry))
 		if info, err := parent.Lstat(in(target, entry)); err == nil && info.IsDir() != entry.Folder {
-			return errOtherKind(filepath.Join(parent.Name(), in(target, entry)), entry)
+			return errOtherKind(local, entry)
 		}
+		if copied = append(copied, local); entry.Folder {
+			names, _ := readNames(parent, in(target, entry)) // it may not be there yet
+			for _, name := range names {
+				existing = append(existing, filepath.Join(local, name))
+			}
+		}
+	}
+	if err := catalog.CheckLeftovers(copied, existing); err != nil {
+		return err
 	}
 	changed := map[string]bool{}
 	for _, entry := range tree {

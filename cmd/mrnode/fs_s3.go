@@ -75,12 +75,11 @@ func saveToS3(ctx context.Context, sources []client.Source, url string, force bo
 		}
 		urls = append(urls, objectURL(url, source))
 	}
-	if force {
-		for i := 0; err == nil && i < len(markers); i++ {
-			err = store.Remove(ctx, objectURL(url, markers[i]))
-		}
-	} else {
-		err = store.CheckFree(ctx, url, urls)
+	if !force || len(markers) > 0 {
+		err = store.CheckCopy(ctx, url, urls, force)
+	}
+	for i := 0; force && err == nil && i < len(markers); i++ {
+		err = store.Remove(ctx, objectURL(url, markers[i]))
 	}
 	if err != nil {
 		return err

@@ -229,6 +229,9 @@ func copiesFiles(u s3User) {
 	u.equal(u.Read("back"), u.Read("sorted"))
 	u.exits(u.start("fs", "get", "/copied", u.URL("back")), 1, "--force")
 	u.ok("fs", "get", "--force", "/copied", u.URL("back"))
+	u.ok("fs", "rm", "/copied/part-00002")
+	u.exits(u.start("fs", "get", "--force", "/copied", u.URL("back")), 1, u.URL("back/part-00002"))
+	u.holds("back", "_SUCCESS part-00000 part-00001 part-00002")
 
 	u.ok("fs", "put", u.URL("c"), u.URL("table/[1]"), "/several/")
 	u.ok("fs", "get", "/several/c", u.URL("single/"))

@@ -91,16 +91,38 @@ func ForeignFile(names []string) string {
 	suffixes := map[string]string{}
 	for _, name := range names {
 		folder, base := path.Split(name)
-		numbered, isPart := strings.CutPrefix(base, "part-")
+		numbered, prefixed := strings.CutPrefix(base, "part-")
 		suffix := strings.TrimLeft(numbered, "0123456789")
-		if _, seen := suffixes[folder]; !seen && isPart {
+		if _, seen := suffixes[folder]; !seen && prefixed {
 			suffixes[folder] = suffix
 		}
-		if name != SuccessMarker && (!isPart || suffix == numbered || suffix != suffixes[folder] || strings.Count(folder, "/") > 1) {
+		if name != SuccessMarker && (!prefixed || suffix == numbered || suffix != suffixes[folder] || strings.Count(folder, "/") > 1) {
 			return name
 		}
 	}
 	return ""
+}
+
+// isPart reports whether the last name of a path is one that a job gives its parts.
+func isPart(p string) bool {
+	name := path.Base(p)
+	return name != SuccessMarker && ForeignFile([]string{name}) == ""
+}
+
+// CheckLeftovers refuses to copy a job's output over one with other parts, which
+// would stay and pass for its own. Both lists hold paths at the destination.
+func CheckLeftovers(copied, existing []string) error {
+	comes := make(map[string]bool, len(copied))
+	for _, p := range copied {
+		comes[path.Clean(p)] = true
+	}
+	for _, p := range existing {
+		dir := path.Dir(p)
+		if isPart(p) && !comes[path.Clean(p)] && (comes[path.Join(dir, SuccessMarker)] || comes[path.Join(path.Dir(dir), SuccessMarker)]) {
+			return wire.Errorf(wire.Exists, "%s is a part of another output, and would be mixed with this one; remove that output, or copy to another place", p)
+		}
+	}
+	return nil
 }
 
 // Unreserve gives a reservation up, if there is one.

@@ -6,30 +6,37 @@ import (
 	"context"
 	"crypto/rand"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/minio/minio-go/v7"
 	"golang.org/x/sync/errgroup"
 
+	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // maxSmallPut is the most that Put sends in one request.
 const maxSmallPut = 1 << 20
 
-// CheckFree refuses URLs of which any has an object. All must be folder, or lie in it.
-func (s *Store) CheckFree(ctx context.Context, folder string, urls []string) error {
+// CheckCopy refuses to write URLs that would mix two jobs' outputs or, without
+// replace, of which any has an object. All must be folder, or lie in it.
+func (s *Store) CheckCopy(ctx context.Context, folder string, urls []string, replace bool) error {
 	objects, err := s.Under(ctx, folder)
-	taken := map[string]bool{}
-	for _, object := range objects {
-		taken[object.URL] = true
+	if err != nil {
+		return err
 	}
+	existing := make([]string, len(objects))
+	for i, object := range objects {
+		existing[i] = object.URL
+	}
+	slices.Sort(existing)
 	for _, url := range urls {
-		if taken[url] {
+		if _, taken := slices.BinarySearch(existing, url); taken && !replace {
 			return errExists(url)
 		}
 	}
-	return err
+	return catalog.CheckLeftovers(urls, existing)
 }
 
 // Put writes the size bytes of source as an object, which appears whole or not
