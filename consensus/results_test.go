@@ -12,7 +12,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/driver"
-	"github.com/mrmesh/mrnode/internal/plan"
+	jobplan "github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/transfer"
 )
@@ -36,10 +36,10 @@ func BenchmarkTaskResults(b *testing.B) {
 				running.Go(func() { finishAtOnce(ctx, node, api.Peer{Transport: endpoint.Transport(leader, transfer.Control)}) })
 			}
 			for job := 0; b.Loop(); job++ {
-				stages := []plan.Stage{{Sink: plan.ToHash}, {Inputs: []int{0}, Sink: plan.ToOutput}}
-				spec := tracker.Spec{ID: fmt.Sprint(job), Plan: plan.Plan{Stages: stages}, SplitSize: 1 << 20, Reducers: 1}
+				stages := []jobplan.Stage{{Sink: jobplan.ToHash}, {Inputs: []int{0}, Sink: jobplan.ToOutput}}
+				spec := tracker.Spec{ID: fmt.Sprint(job), Plan: jobplan.Plan{Stages: stages}, SplitSize: 1 << 20, Reducers: 1}
 				must(0, d.Submit(ctx, spec.ID, tracker.Submit{Spec: spec, Inputs: []catalog.File{{Path: "in", Size: tasks * spec.SplitSize}}}))
-				if info := must(d.Watch(ctx, spec.ID, 5*time.Minute)); info.State != tracker.Succeeded || info.Counters[plan.MapInputRecords] != tasks+1 {
+				if info := must(d.Watch(ctx, spec.ID, 5*time.Minute)); info.State != tracker.Succeeded || info.Counters[jobplan.MapInputRecords] != tasks+1 {
 					b.Fatalf("the job is %s with %v: %s", info.State, info.Counters, info.Error)
 				}
 			}
@@ -63,7 +63,7 @@ func startDriver(b *testing.B) (*cluster, *driver.Driver, transfer.Peer) {
 // finishAtOnce is a node whose attempts take no time.
 func finishAtOnce(ctx context.Context, node tracker.Node, leader api.Peer) {
 	report := &tracker.Report{Node: node, Registers: true}
-	result := plan.Result{Counters: map[string]int64{plan.MapInputRecords: 1, plan.MapInputBytes: 1 << 20, plan.MapOutputRecords: 1}}
+	result := jobplan.Result{Counters: map[string]int64{jobplan.MapInputRecords: 1, jobplan.MapInputBytes: 1 << 20, jobplan.MapOutputRecords: 1}}
 	for ; ctx.Err() == nil; report.Sequence++ {
 		reply, err := api.Sync.Call(ctx, leader, report)
 		if err != nil {

@@ -29,6 +29,7 @@ type store struct {
 	inject    func() error
 
 	writingSince atomic.Pointer[time.Time]
+	lastWrite    atomic.Pointer[time.Time]
 	cut          atomic.Bool // the tail was deleted, and nothing written since
 	// stale is set when the log ends before where Raft believes that it does.
 	// Raft never looks again, so it would refuse entries until rebuilt.
@@ -60,7 +61,9 @@ func openStore(config Config, chatter hclog.Logger) (*store, error) {
 func (s *store) StoreLog(entry *raft.Log) error { return s.StoreLogs([]*raft.Log{entry}) }
 
 func (s *store) StoreLogs(entries []*raft.Log) error {
-	s.writingSince.Store(new(time.Now()))
+	now := new(time.Now())
+	s.writingSince.Store(now)
+	s.lastWrite.Store(now)
 	defer s.writingSince.Store(nil)
 	err := fault.Point("log.store")
 	if err == nil && s.inject != nil {
@@ -89,9 +92,14 @@ func (s *store) DeleteRange(first, last uint64) error {
 	return s.LogCache.DeleteRange(first, last)
 }
 
+// restedFor returns how long ago the last write began, or zero if none has.
+func (s *store) restedFor() time.Duration { return age(s.lastWrite.Load()) }
+
 // stalledFor returns how long the write in progress has taken.
-func (s *store) stalledFor() time.Duration {
-	if since := s.writingSince.Load(); since != nil {
+func (s *store) stalledFor() time.Duration { return age(s.writingSince.Load()) }
+
+func age(since *time.Time) time.Duration {
+	if since != nil {
 		return time.Since(*since)
 	}
 	return 0

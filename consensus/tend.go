@@ -13,6 +13,7 @@ import (
 const (
 	replaceAfter = 10 * time.Second
 	settledPause = 100 * time.Millisecond
+	restingPause = 500 * time.Millisecond
 	catchUpPause = 10 * time.Millisecond
 )
 
@@ -40,6 +41,9 @@ func (t *Term) Tend(candidates func() []Candidate) {
 		pause := catchUpPause
 		if settled || next != nil {
 			pause = settledPause
+		}
+		if settled && t.run.store.restedFor() > restAfter {
+			pause = restingPause
 		}
 		select {
 		case <-t.ctx.Done():

@@ -25,6 +25,8 @@ var errSilenced = errors.New("this leader has stepped aside")
 type transport struct {
 	*raft.NetworkTransport
 	inbox
+	store    *store
+	haste    haste
 	raft     atomic.Pointer[raft.Raft] // nil for a moment at the start
 	silenced atomic.Uint64             // the last term in which this node stepped aside
 
@@ -50,6 +52,8 @@ func newTransport(config Config, store *store, chatter hclog.Logger) *transport 
 			MaxRPCsInFlight: 1, // no pipeline, whose answers would pass by unseen
 			Timeout:         callTimeout,
 		}),
+		store:     store,
+		haste:     haste{begun: make(chan struct{})},
 		followers: map[raft.ServerID]progress{},
 	}
 	t.openInbox(store)
@@ -60,6 +64,9 @@ func newTransport(config Config, store *store, chatter hclog.Logger) *transport 
 // failures Raft sleeps for up to ten seconds. To the follower, a repeated call
 // is only a late one.
 func (t *transport) AppendEntries(id raft.ServerID, target raft.ServerAddress, req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse) error {
+	if isHeartbeat(req) {
+		t.pace(id, req.Term)
+	}
 	for {
 		if req.Term <= t.silenced.Load() {
 			return errSilenced

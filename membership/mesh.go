@@ -19,7 +19,8 @@ import (
 	"github.com/mrmesh/mrnode/transfer"
 )
 
-const gossipInterval = 100 * time.Millisecond
+// gossipInterval wakes a node even when there is nothing to tell.
+const gossipInterval = 250 * time.Millisecond
 
 // Config describes this node's part in the mesh.
 type Config struct {
@@ -131,8 +132,8 @@ func (m *Mesh) gossip(config Config) (*memberlist.Memberlist, error) {
 	settings.Delegate, settings.Events = delegate{m}, delegate{m}
 	settings.Logger = slog.NewLogLogger(m.log.Handler(), slog.LevelDebug)
 	settings.ProbeInterval, settings.ProbeTimeout = 500*time.Millisecond, 250*time.Millisecond
-	settings.GossipInterval = gossipInterval
-	settings.PushPullInterval = 15 * time.Second
+	settings.GossipInterval, settings.GossipNodes = gossipInterval, 6
+	settings.PushPullInterval = 30 * time.Second
 	settings.TCPTimeout = 2 * time.Second
 	settings.UDPBufferSize = transfer.MaxPacket
 	settings.EnableCompression = false

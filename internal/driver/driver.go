@@ -42,14 +42,14 @@ func (d *Driver) Age() time.Duration { return time.Since(d.started) }
 
 // Run decides and commits until ctx ends or the log fails.
 func (d *Driver) Run(ctx context.Context) error {
-	ticker := time.NewTicker(tracker.DecideInterval)
-	defer ticker.Stop()
 	for {
 		var commands []tracker.Command
+		var pause time.Duration
 		changed := d.replica.View(func(l *ledger.Ledger) {
 			d.mu.Lock()
 			defer d.mu.Unlock()
 			commands = d.scheduler.Decide(l.Tracker, l.Catalog, d.Now())
+			pause = d.scheduler.Pause(l.Tracker, d.Now())
 		})
 		if len(commands) > 0 {
 			// A refusal needs no handling: the next decision starts from what is.
@@ -61,7 +61,7 @@ func (d *Driver) Run(ctx context.Context) error {
 		select {
 		case <-d.news:
 		case <-changed:
-		case <-ticker.C:
+		case <-time.After(pause):
 		case <-ctx.Done():
 			return ctx.Err()
 		}

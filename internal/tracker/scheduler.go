@@ -13,8 +13,8 @@ import (
 const (
 	// ReportInterval is how often a node reports when it has no news.
 	ReportInterval = 500 * time.Millisecond
-	// DecideInterval is the longest that a busy leader should leave between decisions.
-	DecideInterval = 100 * time.Millisecond
+	// decideInterval is the longest that a busy leader should leave between decisions.
+	decideInterval = 100 * time.Millisecond
 	// LossTimeout is how long a node may be silent before its work moves.
 	LossTimeout = 2500 * time.Millisecond
 	// inputGrace is how long a job waits for a node that it cannot do without.
@@ -94,6 +94,16 @@ func (s *Scheduler) Silence(node string, now int64) time.Duration {
 		last = max(last, contact.at)
 	}
 	return time.Duration(now - last)
+}
+
+// Pause returns how long the leader may go without deciding, if nothing happens.
+// It is longer without jobs, unless a node may be about to be lost.
+func (s *Scheduler) Pause(state *State, now int64) time.Duration {
+	const late = 2 * ReportInterval
+	if !state.Idle() || slices.ContainsFunc(state.Nodes, func(node *Node) bool { return node.Alive && s.Silence(node.ID, now) > late }) {
+		return decideInterval
+	}
+	return ReportInterval
 }
 
 // view is the context of one Decide.

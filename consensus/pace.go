@@ -1,0 +1,59 @@
+package consensus
+
+import (
+	"sync"
+	"time"
+
+	"github.com/hashicorp/raft"
+)
+
+const (
+	// A log that has not grown for restAfter is at rest. Its followers then hear
+	// from their leader every restingPulse, which is well within leaderTimeout.
+	restAfter    = 5 * time.Second
+	restingPulse = 200 * time.Millisecond
+)
+
+// haste says whether anything is waiting for heartbeats.
+type haste struct {
+	mu      sync.Mutex
+	waiting int
+	begun   chan struct{} // closed while waiting is not zero
+}
+
+func (h *haste) begin() (end func()) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.waiting++; h.waiting == 1 {
+		close(h.begun)
+	}
+	return func() {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		if h.waiting--; h.waiting == 0 {
+			h.begun = make(chan struct{})
+		}
+	}
+}
+
+func (h *haste) signal() <-chan struct{} {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.begun
+}
+
+// pace holds back a heartbeat that a follower can do without. Raft ties their
+// rate to its timeout, and at that rate they are most of an idle voter's work.
+func (t *transport) pace(id raft.ServerID, term uint64) {
+	for t.store.restedFor() > restAfter {
+		wait := restingPulse - time.Since(t.progress(id, term).answered)
+		if wait <= 0 {
+			return
+		}
+		select {
+		case <-time.After(wait):
+		case <-t.haste.signal():
+			return
+		}
+	}
+}
