@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/ledger"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
@@ -30,6 +31,8 @@ type machine struct {
 	pending *tracker.Report
 	heard   bool
 	sentAt  int64
+	// calmIn is a ledger that has had no urgent orders for pending, and has not stirred the node since.
+	calmIn *ledger.Ledger
 }
 
 type running struct {
@@ -100,7 +103,7 @@ func (m *machine) report() {
 	if report.Registers {
 		report.Outputs = slices.Sorted(maps.Keys(m.outputs))
 	}
-	m.pending, m.heard, m.sentAt = report, false, m.now
+	m.pending, m.heard, m.sentAt, m.calmIn = report, false, m.now, nil
 	if !m.cutOff {
 		m.unreliably(func() {
 			m.scheduler.Hear(report, m.now)
@@ -118,6 +121,11 @@ func (m *machine) awaitOrders() {
 		leader = m.deposed
 	}
 	orders, index := leader.Tracker.Orders(report, leader.Catalog), leader.Index
+	if !orders.Urgent() {
+		m.calmIn = leader
+	} else if m.calmIn == leader {
+		m.t.Fatalf("node %s would have slept through %+v", m.info.ID, orders)
+	}
 	if !orders.Urgent() && len(orders.Forget) == 0 && orders.Registered == m.registered {
 		return
 	}

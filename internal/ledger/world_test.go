@@ -120,6 +120,7 @@ func (w *world) commit(entry ledger.Entry) ledger.Answer {
 		if answer, err = replica.Apply(index, data); err != nil {
 			w.t.Fatal(err)
 		}
+		replica.Tracker.TakeStirred(func(node string) { w.machine(node).calmIn = nil })
 	}
 	return answer
 }
