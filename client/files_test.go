@@ -185,7 +185,7 @@ func TestNothingIsOverwrittenOrHalfWritten(t *testing.T) {
 		t.Errorf("a get of damaged data: %v", err)
 	}
 	escaping := located{files: []catalog.File{{Path: "../escaped"}}}
-	if err := appear(local+"/out", func(temp string) error { return c.save(t.Context(), escaping, []string{"."}, temp, "", nil) }, placeNew); wire.KindOf(err) != wire.Invalid {
+	if err := c.save(t.Context(), escaping, []string{"."}, local+"/out", "", nil); wire.KindOf(err) != wire.Invalid {
 		t.Errorf("a name that leaves its folder: %v", err)
 	}
 	if got := readTree(t, local); !maps.Equal(got, map[string]string{"./": "", "a": "old", "b": "bee"}) {

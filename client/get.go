@@ -38,9 +38,14 @@ func (c *Client) GetWith(ctx context.Context, pattern, local string, options Get
 		return err
 	}
 	targets, err := found.targets(local, options.Force)
+	if err != nil || len(targets) == 0 {
+		return err
+	}
+	staging, err := stageBeside(targets[0]) // they are all in one folder
 	if err != nil {
 		return err
 	}
+	defer staging.Remove()
 	progress := &meter{report: options.Progress, total: found.size}
 	for i, tree := range found.trees {
 		place := placeNew
@@ -48,7 +53,7 @@ func (c *Client) GetWith(ctx context.Context, pattern, local string, options Get
 			place = func(temp, target string) error { return placeOver(temp, target, tree) }
 		}
 		fill := func(temp string) error { return c.saveTree(ctx, found, tree, temp, progress) }
-		if err := appear(targets[i], fill, place); err != nil {
+		if err := appear(staging, targets[i], fill, place); err != nil {
 			return err
 		}
 	}

@@ -18,20 +18,27 @@ import (
 
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/disk"
+	"github.com/mrmesh/mrnode/internal/outdir"
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // parallelSyncs lets the disk sync many small files together.
 const parallelSyncs = 32
 
-// appear gives fill an unused path beside target, so that it meets no link, and
-// has place move what it made there.
-func appear(target string, fill func(temp string) error, place func(temp, target string) error) error {
+// stageBeside makes a hidden folder beside target. If the process is killed, the
+// next one that stages there removes it.
+func stageBeside(target string) (*outdir.Staging, error) {
 	parent := filepath.Dir(filepath.Clean(target))
 	if err := os.MkdirAll(parent, 0o777); err != nil {
-		return err
+		return nil, err
 	}
-	temp := filepath.Join(parent, ".mrnode-"+rand.Text())
+	return outdir.StageIn(parent)
+}
+
+// appear gives fill an unused path in staging, so that it meets no link, and has
+// place move what it made there.
+func appear(staging *outdir.Staging, target string, fill func(temp string) error, place func(temp, target string) error) error {
+	temp := filepath.Join(staging.Work, rand.Text())
 	err := fill(temp)
 	if err == nil {
 		err = place(temp, target)
@@ -39,7 +46,7 @@ func appear(target string, fill func(temp string) error, place func(temp, target
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		failed.Path = strings.Replace(failed.Path, temp, target, 1)
 	}
-	return cmp.Or(err, os.RemoveAll(temp))
+	return err
 }
 
 func placeNew(temp, target string) error {
@@ -56,13 +63,17 @@ func placeOver(temp, target string, tree []catalog.Entry) error {
 	if _, err := os.Lstat(target); errors.Is(err, fs.ErrNotExist) {
 		return placeNew(temp, target)
 	}
-	parent, err := os.OpenRoot(filepath.Dir(temp))
+	parent, err := os.OpenRoot(filepath.Dir(filepath.Clean(target)))
 	if err != nil {
 		return err
 	}
 	defer parent.Close()
+	if temp, err = filepath.Rel(parent.Name(), temp); err != nil {
+		return err
+	}
+	target = filepath.Base(target)
 	in := func(top string, entry catalog.Entry) string {
-		return filepath.Join(filepath.Base(top), relativeTo(tree[0].Path, entry.Path))
+		return filepath.Join(top, relativeTo(tree[0].Path, entry.Path))
 	}
 	var copied, existing []string
 	for _, entry := range tree {

@@ -95,7 +95,7 @@ type dataDir struct {
 }
 
 func openDataDir(path string) (*dataDir, error) {
-	root, err := filepath.Abs(path)
+	root, err := disk.Abs(path)
 	if err != nil {
 		return nil, err
 	}

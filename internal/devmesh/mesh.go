@@ -81,7 +81,7 @@ func (m *Mesh) makeFolder() (err error) {
 		}
 		m.config.Dir = m.throwaway.dir
 	}
-	if m.config.Dir, err = filepath.Abs(m.config.Dir); err != nil {
+	if m.config.Dir, err = disk.Abs(m.config.Dir); err != nil {
 		return err
 	}
 	return os.MkdirAll(m.config.Dir, 0o700)

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/mrmesh/mrnode/internal/disk"
 	"github.com/mrmesh/mrnode/internal/streaming"
 )
 
@@ -77,7 +78,7 @@ func (t *translation) command(option, identity string) (streaming.Command, error
 }
 
 func samePath(a, b string) bool {
-	absA, errA := filepath.Abs(a)
-	absB, errB := filepath.Abs(b)
+	absA, errA := disk.Abs(a)
+	absB, errB := disk.Abs(b)
 	return errA == nil && errB == nil && absA == absB
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mrmesh/mrnode/internal/disk"
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
@@ -54,7 +55,7 @@ type source struct {
 }
 
 func locate(given string) (source, error) {
-	path, err := filepath.Abs(given)
+	path, err := disk.Abs(given)
 	if err == nil {
 		path, err = filepath.EvalSymlinks(path)
 	}

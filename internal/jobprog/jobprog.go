@@ -8,11 +8,11 @@ import (
 	"io"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/mrmesh/mrnode/examples/builtin"
+	"github.com/mrmesh/mrnode/internal/disk"
 	"github.com/mrmesh/mrnode/internal/engine"
 	"github.com/mrmesh/mrnode/internal/jobbuild"
 	"github.com/mrmesh/mrnode/internal/machine"
@@ -71,7 +71,7 @@ func Load(ctx context.Context, name string) (p *Program, err error) {
 		return nil, fmt.Errorf("%s was built for %s and cannot run on %s; build it with `GOOS=%s GOARCH=%s go build`, or give mrnode its source folder",
 			name, platform, machine.Platform, system, processor)
 	}
-	p.executable, err = filepath.Abs(name)
+	p.executable, err = disk.Abs(name)
 	return p, err
 }
 

@@ -17,7 +17,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
-const stagingPrefix = ".mrnode-job-"
+const stagingPrefix = ".mrnode-staging-"
 
 // Check says why dir cannot become a job's output, or returns nil.
 func Check(dir string, overwrite bool) error {
@@ -66,10 +66,20 @@ func Stage(dir string, overwrite bool) (*Staging, error) {
 		}
 		parent = nearestFolder(dir)
 	}
-	parent, err := filepath.Abs(parent)
+	parent, err := disk.Abs(parent)
 	if err != nil {
 		return nil, err
 	}
+	s, err := StageIn(parent)
+	if err == nil {
+		s.dir, s.overwrite = dir, overwrite
+	}
+	return s, err
+}
+
+// StageIn provides the folders inside parent, to a caller that moves what it
+// makes into place itself. It first removes those that killed processes have left there.
+func StageIn(parent string) (*Staging, error) {
 	sweep(parent)
 	root, err := os.MkdirTemp(parent, stagingPrefix)
 	if err != nil {
@@ -77,7 +87,7 @@ func Stage(dir string, overwrite bool) (*Staging, error) {
 	}
 	s := &Staging{
 		Work: filepath.Join(root, "work"), Parts: filepath.Join(root, "parts"),
-		root: root, dir: dir, overwrite: overwrite, lock: flock.New(filepath.Join(root, "lock")),
+		root: root, lock: flock.New(filepath.Join(root, "lock")),
 	}
 	if err := errors.Join(s.lock.Lock(), os.Mkdir(s.Work, 0o700), os.Mkdir(s.Parts, 0o777)); err != nil {
 		s.Remove()

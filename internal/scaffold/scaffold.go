@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/mrmesh/mrnode"
+	"github.com/mrmesh/mrnode/internal/disk"
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
@@ -29,7 +30,7 @@ func Write(dir string) error {
 	if dir == "" {
 		return wire.Errorf(wire.Invalid, "the new job's folder has no name")
 	}
-	absolute, err := filepath.Abs(dir)
+	absolute, err := disk.Abs(dir)
 	if err != nil {
 		return err
 	}

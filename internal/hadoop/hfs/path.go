@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/mrmesh/mrnode/internal/disk"
 )
 
 // Namespace gives paths their meaning.
@@ -71,7 +72,7 @@ func (n Namespace) Parse(text string) (Path, error) {
 	var err error
 	base := p.home
 	if isLocal {
-		base, err = os.Getwd()
+		base, err = disk.Abs(".")
 	}
 	p.Abs = path.Join(base, name)
 	return p, err
