@@ -27,6 +27,8 @@ var (
 		"lines-per-map": {"lines"}, "record-length": {"fixed"}, "columns": {"csv"},
 		"input-separator": {"keyvalues", "csv"}, "delimiter": {"lines", "keyvalues"}, "skip-bad": {"csv", "jsonl", "fixed"},
 	}
+	// keyFlags choose or order keys, and so ask for a shuffle.
+	keyFlags     = []string{"key-fields", "partition-fields", "numeric", "reverse", "sort-by"}
 	outputCodecs = map[string]streaming.Codec{"gzip": streaming.Gzip, "zstd": streaming.Zstd, "bzip2": streaming.Bzip2}
 )
 
@@ -94,7 +96,10 @@ func namesOf[V any](choices map[string]V) string {
 	return strings.Join(slices.Sorted(maps.Keys(choices)), ", ")
 }
 
-func (s *streamFlags) given() bool { return s.mapper != "" || s.reducer != "" }
+// given says that the flags describe some work: a command, or keys to sort by.
+func (s *streamFlags) given() bool {
+	return s.mapper != "" || s.reducer != "" || slices.ContainsFunc(keyFlags, s.flags.Changed)
+}
 
 // refuse returns an error if any of the flags is set, for a job that is not streaming.
 func (s *streamFlags) refuse() (err error) {
@@ -174,7 +179,7 @@ func (s *streamFlags) spec(flags *pflag.FlagSet) (spec streaming.Spec, err error
 		}
 		return step
 	}
-	shuffling := []string{"reducer", "reducers", "key-fields", "partition-fields", "numeric", "reverse", "sort-by"}
+	shuffling := append([]string{"reducer", "reducers"}, keyFlags...)
 	spec = streaming.Spec{
 		Mapper: step(s.mapper), Reducer: step(s.reducer), Combiner: streaming.Command{Shell: s.combiner},
 		MapOnly: !slices.ContainsFunc(shuffling, flags.Changed), Input: s.input, Output: streaming.Output{Codec: outputCodecs[s.codec]},

@@ -57,7 +57,9 @@ func (p *packedFolders) prepare(file *streaming.File) error {
 		return nil
 	}
 	info, err := os.Stat(file.Path)
-	if err != nil {
+	if err != nil && strings.Contains(file.Path, ",") {
+		return fmt.Errorf("cannot ship %s: %w; for several files, repeat the flag", file.Path, errors.Unwrap(err))
+	} else if err != nil {
 		return fmt.Errorf("cannot ship %s: %w", file.Path, errors.Unwrap(err))
 	} else if !info.IsDir() {
 		return nil

@@ -63,7 +63,7 @@ func TestStreamLines(t *testing.T) {
 		{"x\n", "0\n", []string{"--mapper", "grep y", "--allow-exit", "1", "--reducer", "wc -l | tr -d ' '"}},
 		{"10\n9\n-3\n", "10\n9\n-3\n", []string{"--reducer", "cat", "--numeric", "--reverse"}},
 		{"1,10,x\n1,9,y\n", "1,9,y\n1,10,x\n", []string{"--mapper", "cat", "--separator", ",", "--key-fields", "2", "--numeric"}},
-		{scores, "a\t9\ty\na\t-1.5\nb\t10\tx\nb\t9\tz\n", []string{"--mapper", "cat", "--key-fields", "2", "--sort-by", "-k1,1 -k2,2nr"}},
+		{scores, "a\t9\ty\na\t-1.5\nb\t10\tx\nb\t9\tz\n", []string{"--key-fields", "2", "--sort-by", "-k1,1 -k2,2nr"}},
 		// Hadoop's hash of "a" is 97.
 		{scores, "b\t10\tx\nb\t9\tz\n2\na\t-1.5\na\t9\ty\n2\n", []string{"--reducer", "awk '1; END { print NR }'", "--key-fields", "2", "--partition-fields", "1", "--reducers", "2"}},
 		{"a;b;;c", "a\nb\n\nc\n", []string{"--mapper", "cat", "--delimiter", ";"}},

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -21,6 +22,12 @@ const (
 	exitNotFound  = 127
 	// ExitBrokenPipe says that a program wrote to one that had stopped reading.
 	ExitBrokenPipe = 128 + int(syscall.SIGPIPE)
+)
+
+// What Python says last when it misses a module, or a file in the task's folder.
+var (
+	missingModule = regexp.MustCompile(`No module named '?(\w+)'?$`)
+	missingFile   = regexp.MustCompile(`No such file or directory: '(?:\./)?([^/']+)'$`)
 )
 
 type startError struct{ error }
@@ -88,7 +95,12 @@ func (j *job) cause(role string, step Step, err error, stderr string) string {
 	if len(words) > 0 && j.folder.lacksInterpreter(words[0]) {
 		return words[0] + " has no #! line, so a shell has run it; add one, or name its interpreter in the command"
 	}
+	if cause := missedByPython(stderr, shipFlag(inShell)); cause != "" && exit != 0 {
+		return cause
+	}
 	switch _, unread := errors.AsType[unreadError](err); {
+	case exit != 0 && slices.ContainsFunc(step.Argv, isShellOperator):
+		return `as in Hadoop, no shell runs the command; for a pipe or a redirection, write 'sh -c "..."'`
 	case exit == exitNotFound:
 		return fmt.Sprintf("a program was not found; it must be installed where the task runs, or be shipped with %s", shipFlag(inShell))
 	case unread && (inShell || role == "mapper"):
@@ -97,6 +109,20 @@ func (j *job) cause(role string, step Step, err error, stderr string) string {
 		return "a program in its pipeline stopped reading early, as head does; if it is meant to, add --allow-unread"
 	case exit == 1 && stderr == "" && slices.ContainsFunc(words, func(word string) bool { return strings.HasSuffix(word, "grep") }):
 		return "grep exits with 1 when no line matches; to accept that, add " + option(inShell, "--allow-exit 1", "-D stream.non.zero.exit.is.failure=false")
+	}
+	return ""
+}
+
+func isShellOperator(word string) bool {
+	return slices.Contains([]string{"|", "||", "&&", "<", ">"}, word)
+}
+
+func missedByPython(stderr, shipFlag string) string {
+	if found := missingModule.FindStringSubmatch(stderr); found != nil {
+		return fmt.Sprintf("if %s is a module of yours, ship its file or folder with %s; otherwise install it where the task runs", found[1], shipFlag)
+	}
+	if found := missingFile.FindStringSubmatch(stderr); found != nil {
+		return fmt.Sprintf("the task's folder has only what was shipped; if %s is a file of yours, ship it with %s", found[1], shipFlag)
 	}
 	return ""
 }

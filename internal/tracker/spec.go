@@ -79,8 +79,9 @@ func (s *Submit) AddInput(files []catalog.File) {
 type Outline struct {
 	Name   string      `json:"name"`
 	Stages []StageInfo `json:"stages"`
-	Files  int         `json:"files"`
-	Bytes  int64       `json:"bytes"`
+	// Files and Bytes leave out side files, such as a job's scripts.
+	Files int   `json:"files"`
+	Bytes int64 `json:"bytes"`
 	// Ordered says that each output has one order from its first part to its
 	// last, that of the input or of the keys, however the work is divided.
 	Ordered bool `json:"ordered"`
@@ -90,9 +91,16 @@ type Outline struct {
 
 // Outline describes the job.
 func (s *Submit) Outline() Outline {
-	outline := Outline{Name: s.Spec.Name, Stages: s.Spec.stages(), Files: len(s.Inputs), Ordered: true}
-	for _, file := range s.Inputs {
-		outline.Bytes += file.Size
+	outline := Outline{Name: s.Spec.Name, Stages: s.Spec.stages(), Ordered: true}
+	job := &Job{Spec: s.Spec, Inputs: s.Inputs}
+	for i, input := range s.Spec.Plan.AllInputs() {
+		if input.Side {
+			continue
+		}
+		files := job.filesOf(i)
+		for _, file := range s.Inputs[files.From:files.To] {
+			outline.Files, outline.Bytes = outline.Files+1, outline.Bytes+file.Size
+		}
 	}
 	stages := s.Spec.Plan.Stages
 	ordered := make([]bool, len(stages))
