@@ -71,7 +71,7 @@ func (l *leadership) status(ctx context.Context, _ struct{}) (api.MeshStatus, er
 			status.Spare = min(status.Spare, more)
 		}
 		if copies, held := state.Catalog.HeldBack(); held {
-			status.Hold = fmt.Sprintf("The mesh was recovered or restored, and keeps unused blocks until `mrnode reclaim` (copies so far: %d).", copies)
+			status.Hold = fmt.Sprintf("The mesh was recovered or restored, and deletes no unused block until `mrnode reclaim` (unused copies kept: %d).", copies)
 		}
 		return nil
 	})

@@ -79,7 +79,7 @@ func (u storeUser) checkNamesTheDamagedFile() {
 	u.ok("fs", "put", "sound", "/sound")
 	u.exits(u.start("fs", "check"), 0, "no damage in 2 files")
 	filestest.Damage(u, u.blockFiles("/numbers")[2], 1000)
-	if got := u.exits(u.start("fs", "check"), 1, "1 of 2 files"); !strings.HasPrefix(got, "/numbers: a block has no sound copy\n") {
+	if got := u.exits(u.start("fs", "check"), 1, "1 of 2 files; 1 file cannot be read"); !strings.HasPrefix(got, "/numbers: a block has no sound copy\n") {
 		u.Fatalf("check printed %q", got)
 	}
 	u.ok("fs", "check", "/sound")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 func newMkdirCommand() *cobra.Command {
@@ -48,7 +49,7 @@ data is copied, and running jobs keep their input.`,
 }
 
 func newRmCommand() *cobra.Command {
-	var recursive, skipTrash bool
+	var recursive, force, skipTrash bool
 	cmd := &cobra.Command{
 		Use:   "rm PATH...",
 		Short: "Move files and folders to the trash",
@@ -58,14 +59,24 @@ them back for a day. Running jobs keep their input.`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withFiles(cmd, args, func(mesh *client.Client) error {
+				remove := mesh.Remove
 				if skipTrash {
-					return mesh.Delete(cmd.Context(), recursive, args...)
+					remove = mesh.Delete
 				}
-				return mesh.Remove(cmd.Context(), recursive, args...)
+				if !force {
+					return remove(cmd.Context(), recursive, args...)
+				}
+				for _, path := range args {
+					if err := remove(cmd.Context(), recursive, path); err != nil && wire.KindOf(err) != wire.NotFound {
+						return err
+					}
+				}
+				return nil
 			})
 		},
 	}
 	cmd.Flags().BoolVarP(&recursive, "recursive", "r", false, "remove folders with all that they hold")
+	cmd.Flags().BoolVarP(&force, "force", "f", false, "pass over paths that are not there")
 	cmd.Flags().BoolVar(&skipTrash, "skip-trash", false, "delete for good, and free the room at once")
 	return cmd
 }
@@ -96,6 +107,7 @@ func newTrashLsCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "ls [PATH]",
+		Aliases: []string{"list"},
 		Short:   "List the trash, or what was removed from a path or matches a glob",
 		Example: "  mrnode fs trash ls\n  mrnode fs trash ls '/logs/*.gz'",
 		Args:    cobra.MaximumNArgs(1),
@@ -127,7 +139,7 @@ func printTrash(w io.Writer, items []client.TrashItem) error {
 	out := bufio.NewWriter(w)
 	fmt.Fprintf(out, "%6s  %-19s  %9s  %7s  %s\n", "ID", "REMOVED", "SIZE", "FILES", "PATH")
 	for _, item := range items {
-		fmt.Fprintf(out, "%6d  %s  %9s  %7d  %s\n", item.ID, item.Removed.Format(time.DateTime), term.Size(item.Size).String(), item.Files, shownPath(item.Path, item.Folder))
+		fmt.Fprintf(out, "%6d  %s  %9s  %7d  %s\n", item.ID, item.Removed.Format(time.DateTime), fmt.Sprint(term.Size(item.Size)), item.Files, shownPath(item.Path, item.Folder))
 	}
 	return out.Flush()
 }

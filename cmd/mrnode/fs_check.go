@@ -11,6 +11,9 @@ import (
 	"github.com/mrmesh/mrnode/internal/term"
 )
 
+// problemsShown is for each file, since a dead node makes one for every block.
+const problemsShown = 4
+
 func newCheckCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -51,17 +54,29 @@ func printDamage(w io.Writer, files []client.DamagedFile) error {
 			state = "a block has no sound copy"
 		}
 		fmt.Fprintf(out, "%s: %s\n", term.Safe(file.Path), state)
-		for _, problem := range file.Problems {
+		for _, problem := range file.Problems[:min(problemsShown, len(file.Problems))] {
 			fmt.Fprintf(out, "  %s\n", term.Safe(problem))
+		}
+		if more := len(file.Problems) - problemsShown; more > 0 {
+			fmt.Fprintf(out, "  and %d more, which --json lists\n", more)
 		}
 	}
 	return out.Flush()
 }
 
 func concludeCheck(w io.Writer, result client.CheckResult) error {
-	if len(result.Damaged) > 0 {
-		return fmt.Errorf("found problems in %d of %s", len(result.Damaged), term.Count(result.Files, "file"))
+	if len(result.Damaged) == 0 {
+		fmt.Fprintf(w, "no damage in %s; read %v\n", term.Count(result.Files, "file"), term.Size(result.Bytes))
+		return nil
 	}
-	fmt.Fprintf(w, "no damage in %s; read %v\n", term.Count(result.Files, "file"), term.Size(result.Bytes))
-	return nil
+	lost, verdict := 0, "every file can still be read"
+	for _, file := range result.Damaged {
+		if file.Lost {
+			lost++
+		}
+	}
+	if lost > 0 {
+		verdict = term.Count(lost, "file") + " cannot be read"
+	}
+	return fmt.Errorf("found problems in %d of %s; %s", len(result.Damaged), term.Count(result.Files, "file"), verdict)
 }

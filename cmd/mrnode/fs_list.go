@@ -21,6 +21,7 @@ func newLsCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "ls [PATH...]",
+		Aliases: []string{"list"},
 		Short:   "List a folder, or what a glob matches",
 		Example: "  mrnode fs ls /data\n  mrnode fs ls --json '/data/**/*.gz'",
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -51,7 +52,7 @@ func shownPath(path string, folder bool) string {
 func printListing(w io.Writer, infos []client.FileInfo) error {
 	out := bufio.NewWriter(w)
 	for _, info := range infos {
-		size := term.Size(info.Size).String()
+		size := fmt.Sprint(term.Size(info.Size))
 		if info.Folder {
 			size = "-"
 		}
@@ -128,7 +129,7 @@ copies should take, and their number.`,
 				out := bufio.NewWriter(cmd.OutOrStdout())
 				fmt.Fprintf(out, "%9s  %11s  %9s  %s\n", "SIZE", "WITH COPIES", "FILES", "PATH")
 				for _, u := range usages {
-					fmt.Fprintf(out, "%9s  %11s  %9d  %s\n", term.Size(u.Size).String(), term.Size(u.Stored).String(), u.Files, shownPath(u.Path, u.Folder))
+					fmt.Fprintf(out, "%9s  %11s  %9d  %s\n", fmt.Sprint(term.Size(u.Size)), fmt.Sprint(term.Size(u.Stored)), u.Files, shownPath(u.Path, u.Folder))
 				}
 				return out.Flush()
 			})

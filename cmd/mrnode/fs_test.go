@@ -39,7 +39,7 @@ func TestFSRoundTrip(t *testing.T) {
 	u.json(&listing, "fs", "ls", "/fs-trip")
 	u.equal(fmt.Sprint(listing), "[{/fs-trip/in true} {/fs-trip/stdin false}]")
 
-	u.ok("fs", "rm", "-r", "/fs-trip/std*", "/fs-trip/in/sub")
+	u.ok("fs", "rm", "-rf", "/fs-trip/std*", "/fs-trip/absent", "/fs-trip/z*", "/fs-trip/in/sub")
 	if got := u.ok("fs", "ls", "/fs-trip/**/*"); strings.Count(got, "\n") != 3 || !strings.Contains(got, "/fs-trip/in/a.txt\n") {
 		t.Errorf("after rm, ls prints:\n%s", got)
 	}

@@ -26,7 +26,7 @@ const (
 func newJobListCommand() *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
-		Use: "list", Short: "List jobs, oldest first", Example: "  mrnode job list", Args: cobra.NoArgs,
+		Use: "list", Aliases: []string{"ls"}, Short: "List jobs, oldest first", Example: "  mrnode job list", Args: cobra.NoArgs,
 		RunE: withMesh(func(cmd *cobra.Command, mesh *client.Client, _ []string) error {
 			jobs, err := mesh.Jobs(cmd.Context())
 			if err != nil {
