@@ -32,7 +32,7 @@ func main() {
 	root.SetArgs(commandLine(os.Args))
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !*accepted {
-		err = usageErrorf("%v\nSee '%s --help'.", err, cmd.CommandPath())
+		err = explainUsage(cmd, err)
 	}
 	code := jobcli.Exit(ctx, os.Stderr, "mrnode", err)
 	if code != 0 && code != jobcli.ExitInterrupted && isNoMesh(err) {

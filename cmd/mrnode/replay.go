@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
+	"github.com/mrmesh/mrnode/internal/disk"
 	"github.com/mrmesh/mrnode/internal/jobprog"
 	"github.com/mrmesh/mrnode/internal/machine"
 	"github.com/mrmesh/mrnode/internal/term"
@@ -63,7 +64,7 @@ folder, and the job's program runs it again when it is given --replay and that f
 }
 
 func absolute(path string) string {
-	abs, _ := filepath.Abs(path) // without a working folder the path is as good as it gets
+	abs, _ := disk.Abs(path) // without a working folder the path is as good as it gets
 	return cmp.Or(abs, path)
 }
 

@@ -51,12 +51,15 @@ func printStatus(w io.Writer, status api.MeshStatus) error {
 	table := newTable(w)
 	fmt.Fprintln(table, "NODE\tADDRESS\tSTATE\tROLE\tTASKS\tLOAD\tMEMORY\tSTORED\tDISK FREE\tZONE")
 	for _, node := range status.Nodes {
-		load, free := "-", "-"
+		load, free, stored := "-", "-", "-"
+		if status.Paused == "" { // only a leader knows it
+			stored = fmt.Sprint(term.Size(node.Stored))
+		}
 		if node.State != api.Dead && node.DiskSize > 0 {
 			load, free = fmt.Sprintf("%.0f%%", 100*node.Load), fmt.Sprintf("%v (%d%%)", term.Size(node.DiskFree), 100*node.DiskFree/node.DiskSize)
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d/%d\t%s\t%v\t%v\t%s\t%s\n", term.Safe(node.Name), term.Safe(node.Addr), node.State, roleOf(node, status.Leader),
-			node.Running, node.Slots, load, term.Size(node.Memory), term.Size(node.Stored), free, term.Safe(node.Zone))
+			node.Running, node.Slots, load, term.Size(node.Memory), stored, free, term.Safe(node.Zone))
 	}
 	if status.Paused != "" {
 		fmt.Fprintf(table, "\nWork is paused: %s\n", term.Safe(status.Paused))

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+func TestUsageErrorsHelp(t *testing.T) {
+	u := newUser(t)
+	u.fails(2, "did you mean --mapper?", "stream", "--maper", "cat")
+	u.fails(2, "did you mean --reducer?", "stream", "-reducer", "cat")
+	u.fails(2, "Usage: mrnode fs get PATH LOCAL", "fs", "get", "/only")
+	u.write("in", "a\n")
+	u.fails(1, "repeat the flag", "stream", "-i", "in", "--mapper", "cat", "--file", "a.py,b.py")
+}
+
+func TestScriptsAreToldWhatTheyLack(t *testing.T) {
+	u := newUser(t)
+	u.write("in", "a\n")
+	u.exits(u.start("hadoop", "streaming", "-fs", "local", "-input", "in", "-output", "out", "-mapper", "cat | sort"), 1, "no shell runs the command")
+	u.needs("python3")
+	u.write("m.py", "import own_helper\nopen('stop.txt')\n")
+	u.write("own_helper.py", "")
+	job := []string{"--mapper", "python3 m.py", "--file", "m.py"}
+	u.streamFails(job, "reads 1 file, 2 B", "if own_helper is a module of yours")
+	u.streamFails(append(job, "--file", "own_helper.py"), "if stop.txt is a file of yours")
+}
+
+func TestParentOfALinkedFolder(t *testing.T) {
+	u := newUser(t)
+	u.write("far/real/keep", "")
+	u.write("far/x", "the system's\n")
+	u.write("x", "the shell's\n")
+	u.check(os.Symlink("far/real", filepath.Join(u.dir, "link")))
+	const script = `cd link && "$0" hadoop streaming -fs local -input ../x -output ../out -mapper cat && "$0" new ../job`
+	u.exits(u.startProgram("sh", "-c", script, mrnodePath), 0)
+	u.equal(u.read("far/out/part-*"), "the system's\t\n")
+	u.equal(u.list(".")+"; "+u.list("far"), "far link x; job out real x")
+}
+
+func TestGetClearsUpAfterOneThatWasKilled(t *testing.T) {
+	u, _ := newMeshUser(t)
+	u.write("a", "whole")
+	u.ok("fs", "put", "a", "/get-killed/a")
+	u.write("out/.mrnode-staging-1/lock", "")
+	u.write("out/.mrnode-staging-1/work/half", "wh")
+	u.ok("fs", "get", "/get-killed/a", "out")
+	u.equal(u.list("out"), "a")
+}
