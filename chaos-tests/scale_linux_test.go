@@ -73,7 +73,7 @@ func (m *mesh) measureIdleNodes() {
 	for role, of := range shares {
 		slices.Sort(of)
 		m.t.Logf("idle %s (%d): median %.2f%% of a core, at most %.2f%% and %d MiB", role, len(of), 100*of[len(of)/2], 100*slices.Max(of), memory[role]>>20)
-		// The leader hears every node, so its cost grows with the mesh.
+		// The leader hears every node, so its cost grows with the mesh and is only shown.
 		if role != "leader" && (slices.Max(of) > idleCoreShare || memory[role] > idleMemory) {
 			m.t.Errorf("that is over %v%% or %d MiB", 100*idleCoreShare, idleMemory>>20)
 		}

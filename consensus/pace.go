@@ -14,7 +14,7 @@ const (
 	restingPulse = 200 * time.Millisecond
 )
 
-// haste says whether anything is waiting for heartbeats.
+// haste says whether a write or a read is waiting for the followers.
 type haste struct {
 	mu      sync.Mutex
 	waiting int
@@ -42,17 +42,24 @@ func (h *haste) signal() <-chan struct{} {
 	return h.begun
 }
 
-// pace holds back a heartbeat that a follower can do without. Raft ties their
-// rate to its timeout, and at that rate they are most of an idle voter's work.
-func (t *transport) pace(id raft.ServerID, term uint64) {
-	for t.store.restedFor() > restAfter {
-		wait := restingPulse - time.Since(t.progress(id, term).answered)
-		if wait <= 0 {
+// pace holds back a call without entries that a follower can do without. Raft
+// ties their rate to its timeout, and at that rate they are most of an idle voter's work.
+func (t *transport) pace(id raft.ServerID, req *raft.AppendEntriesRequest) {
+	// The signal is taken first, so that no write passes unseen.
+	for hurry := t.store.haste.signal(); len(req.Entries) == 0 && t.store.restedFor() > restAfter; {
+		progress := t.progress(id, req.Term)
+		due := progress.appended.Add(t.restingAppend)
+		if isHeartbeat(req) {
+			due = progress.answered.Add(restingPulse)
+		}
+		if time.Until(due) <= 0 {
 			return
 		}
 		select {
-		case <-time.After(wait):
-		case <-t.haste.signal():
+		case <-time.After(time.Until(due)):
+		case <-hurry:
+			return
+		case <-t.closed:
 			return
 		}
 	}

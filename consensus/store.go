@@ -27,6 +27,7 @@ type store struct {
 	snapshots raft.SnapshotStore
 	log       *slog.Logger
 	inject    func() error
+	haste     haste
 
 	writingSince atomic.Pointer[time.Time]
 	lastWrite    atomic.Pointer[time.Time]
@@ -55,7 +56,10 @@ func openStore(config Config, chatter hclog.Logger) (*store, error) {
 	if err != nil {
 		return nil, errors.Join(err, bolt.Close())
 	}
-	return &store{LogCache: cache, bolt: bolt, snapshots: snapshots, log: config.Logger, inject: config.beforeWrite}, nil
+	return &store{
+		LogCache: cache, bolt: bolt, snapshots: snapshots, log: config.Logger, inject: config.beforeWrite,
+		haste: haste{begun: make(chan struct{})},
+	}, nil
 }
 
 func (s *store) StoreLog(entry *raft.Log) error { return s.StoreLogs([]*raft.Log{entry}) }
@@ -64,6 +68,7 @@ func (s *store) StoreLogs(entries []*raft.Log) error {
 	now := new(time.Now())
 	s.writingSince.Store(now)
 	s.lastWrite.Store(now)
+	defer s.haste.begin()()
 	defer s.writingSince.Store(nil)
 	err := fault.Point("log.store")
 	if err == nil && s.inject != nil {

@@ -142,7 +142,7 @@ func (t *Term) Confirm(ctx context.Context) error {
 	if fault.Unguarded("confirm-leader") {
 		return nil
 	}
-	defer t.run.transport.haste.begin()()
+	defer t.run.store.haste.begin()()
 	asked := time.Now()
 	// VerifyLeader sends the heartbeats, but its verdict is not enough: it
 	// counts non-voters, and answers that were on their way before it began.

@@ -26,9 +26,10 @@ type transport struct {
 	*raft.NetworkTransport
 	inbox
 	store    *store
-	haste    haste
 	raft     atomic.Pointer[raft.Raft] // nil for a moment at the start
 	silenced atomic.Uint64             // the last term in which this node stepped aside
+	// restingAppend spaces the empty appends at rest, which show that a follower's log works.
+	restingAppend time.Duration
 
 	mu        sync.Mutex
 	followers map[raft.ServerID]progress
@@ -52,9 +53,9 @@ func newTransport(config Config, store *store, chatter hclog.Logger) *transport 
 			MaxRPCsInFlight: 1, // no pipeline, whose answers would pass by unseen
 			Timeout:         callTimeout,
 		}),
-		store:     store,
-		haste:     haste{begun: make(chan struct{})},
-		followers: map[raft.ServerID]progress{},
+		store:         store,
+		restingAppend: config.replaceAfter / 10,
+		followers:     map[raft.ServerID]progress{},
 	}
 	t.openInbox(store)
 	return t
@@ -64,9 +65,7 @@ func newTransport(config Config, store *store, chatter hclog.Logger) *transport 
 // failures Raft sleeps for up to ten seconds. To the follower, a repeated call
 // is only a late one.
 func (t *transport) AppendEntries(id raft.ServerID, target raft.ServerAddress, req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse) error {
-	if isHeartbeat(req) {
-		t.pace(id, req.Term)
-	}
+	t.pace(id, req)
 	for {
 		if req.Term <= t.silenced.Load() {
 			return errSilenced
