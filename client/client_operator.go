@@ -30,6 +30,9 @@ func (c *Client) Drain(ctx context.Context, node string, watch func(DrainProgres
 	for since := time.Now(); err == nil; err = sleep(ctx, drainPoll) {
 		progress, err := api.WatchDrain.Call(ctx, c, drain)
 		switch {
+		case err == nil && progress.Safe && progress.Caveat != "":
+			// A copy that cannot move has not been verified against those that stay.
+			return progress, c.checkSpared(ctx, drain)
 		case err != nil || progress.Safe:
 			return progress, err
 		case progress.Obstacle != obstacle:
@@ -40,6 +43,17 @@ func (c *Client) Drain(ctx context.Context, node string, watch func(DrainProgres
 		watch(progress)
 	}
 	return DrainProgress{}, err
+}
+
+func (c *Client) checkSpared(ctx context.Context, drain api.Drain) error {
+	result, err := c.checkWithout(ctx, drain.ID)
+	for _, file := range result.Damaged {
+		if file.Lost {
+			return wire.Errorf(wire.Failed, "it is not safe to switch node %s off: no other node has a sound copy of %s. "+
+				"The mesh replaces the damaged ones if it can, so drain it again in a moment", drain.Name, file.Path)
+		}
+	}
+	return err
 }
 
 // CancelDrain lets a node take blocks, tasks and a vote again.

@@ -35,12 +35,30 @@ type DamagedFile struct {
 // paths or globs name. The mesh replaces a damaged copy if it has a sound one.
 // Progress may be nil.
 func (c *Client) Check(ctx context.Context, patterns []string, progress Progress) (CheckResult, error) {
+	return c.check(ctx, patterns, progress, func(blocks []catalog.Block) []catalog.Block { return blocks })
+}
+
+// checkWithout verifies the other copies of the blocks that a node holds.
+func (c *Client) checkWithout(ctx context.Context, node string) (CheckResult, error) {
+	return c.check(ctx, []string{"/"}, nil, func(blocks []catalog.Block) (held []catalog.Block) {
+		for _, block := range blocks {
+			if at := slices.Index(block.Nodes, node); at >= 0 {
+				block.Nodes = slices.Delete(block.Nodes, at, at+1)
+				held = append(held, block)
+			}
+		}
+		return held
+	})
+}
+
+func (c *Client) check(ctx context.Context, patterns []string, progress Progress, choose func([]catalog.Block) []catalog.Block) (CheckResult, error) {
 	k := &checker{client: c, meter: meter{report: progress}, findings: map[catalog.BlockID][]finding{}}
 	for first := true; ; first = false {
 		listing, err := api.FindFiles.Call(ctx, c, api.FileQuery{Patterns: patterns, View: api.ViewTree, Locate: true})
 		if err != nil {
 			return CheckResult{}, err
 		}
+		listing.Blocks = choose(listing.Blocks)
 		if k.verify(ctx, listing); ctx.Err() != nil {
 			return CheckResult{}, context.Cause(ctx)
 		}

@@ -277,6 +277,17 @@ func TestDrainTheLeaderAndForgetIt(t *testing.T) {
 	f.awaitNodes("a alive, b alive voter")
 }
 
+func TestDrainDoesNotTrustARottenLastCopy(t *testing.T) {
+	f := startFleet(t, "127.0.0.1", []string{"a", "b"})
+	f.ok("fs", "put", weatherPath, "/in")
+	copyOnA := "a/blocks/held/" + f.blocksOf("a")
+	f.write(copyOnA, strings.Replace(f.read(copyOnA), "1950", "1951", 1))
+	f.fails(1, "no other node has a sound copy of /in", "drain", "b")
+	f.eventually("the repair", func() bool { return f.start("drain", "b").Wait() == nil })
+	f.stop("b")
+	f.equal(f.ok("fs", "cat", "/in"), f.read(weatherPath))
+}
+
 // awaitLogAt waits until a node's log has all that is committed now.
 func (f *fleet) awaitLogAt(name string) {
 	token, err := transfer.ParseToken(f.read("token"))
