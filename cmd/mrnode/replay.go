@@ -50,7 +50,7 @@ folder, and the job's program runs it again when it is given --replay and that f
 				return err
 			}
 			fmt.Fprintf(cmd.ErrOrStderr(), "replaying %s of job %s\n", task.Label, task.Job)
-			if err := task.Save(cmd.Context(), dir); err != nil {
+			if err := task.Save(cmd.Context(), absolute(dir)); err != nil {
 				return errors.Join(err, os.RemoveAll(dir))
 			}
 			if keep != "" && task.Builtin == "" {

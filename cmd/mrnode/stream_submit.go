@@ -57,11 +57,12 @@ func (p *packedFolders) prepare(file *streaming.File) error {
 		return nil
 	}
 	info, err := os.Stat(file.Path)
-	if err != nil && strings.Contains(file.Path, ",") {
+	switch {
+	case err != nil && strings.Contains(file.Path, ","):
 		return fmt.Errorf("cannot ship %s: %w; for several files, repeat the flag", file.Path, errors.Unwrap(err))
-	} else if err != nil {
+	case err != nil:
 		return fmt.Errorf("cannot ship %s: %w", file.Path, errors.Unwrap(err))
-	} else if !info.IsDir() {
+	case !info.IsDir():
 		return nil
 	}
 	archive, err := os.CreateTemp("", "mrnode-"+filepath.Base(file.Name)+"-*.tar")
