@@ -12,3 +12,5 @@ func startWriteBack(*os.File, int64, int64) {}
 func renameExclusive(from, to string) error { return unix.RenamexNp(from, to, unix.RENAME_EXCL) }
 
 func renameExchange(a, b string) error { return unix.RenamexNp(a, b, unix.RENAME_SWAP) }
+
+func bypassCache(*os.File, bool) {}

@@ -18,3 +18,12 @@ func renameExclusive(from, to string) error {
 func renameExchange(a, b string) error {
 	return unix.Renameat2(unix.AT_FDCWD, a, unix.AT_FDCWD, b, unix.RENAME_EXCHANGE)
 }
+
+func bypassCache(file *os.File, on bool) {
+	flags := 0
+	if on {
+		flags = unix.O_DIRECT
+	}
+	// Only a hint: a file system that refuses goes on using the cache.
+	_, _ = unix.FcntlInt(file.Fd(), unix.F_SETFL, flags)
+}

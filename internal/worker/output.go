@@ -28,7 +28,14 @@ func createPart(order *Order) (io.WriteCloser, error) {
 	case order.Transient:
 		return os.Create(order.PartPath)
 	}
-	return disk.Create(order.PartPath)
+	file, err := disk.Create(order.PartPath)
+	if err != nil {
+		return nil, err
+	}
+	if order.Task.Memory < minUncachedMemory {
+		return file, nil
+	}
+	return &uncachedPart{file: file}, nil
 }
 
 type noPart struct{ io.Writer }
