@@ -15,7 +15,7 @@ const (
 	minRunBytes       = 2 << 20
 
 	stagedBytes = 8 << 10
-	fixedCopy   = 64
+	fixedCopy   = 32
 
 	minPage = 64
 	maxPage = 8 << 10
@@ -96,8 +96,8 @@ func (b *Buffer) scatter() error {
 		}
 		// Copying a fixed size needs no call, and no branches on the length.
 		if to := b.area[c.at:c.limit]; r.size <= fixedCopy && len(to) >= fixedCopy && len(from) >= fixedCopy {
-			block := [fixedCopy]byte(from)
-			*(*[fixedCopy]byte)(to) = block
+			*(*[fixedCopy / 2]byte)(to) = [fixedCopy / 2]byte(from)
+			*(*[fixedCopy / 2]byte)(to[fixedCopy/2:]) = [fixedCopy / 2]byte(from[fixedCopy/2:])
 		} else {
 			copy(to, from[:r.size])
 		}
@@ -142,6 +142,8 @@ func (b *Buffer) turnPage(bucket, recordSize int) error {
 	} else {
 		b.closePage(c, page)
 	}
+	// Clearing brings the page into the cache at once, where its records would miss line by line.
+	clear(b.area[b.used:][:b.pageSize])
 	b.used += size
 	c.page, c.at, c.limit, c.count = page, page+pageHeader, uint32(b.used), 0
 	return nil

@@ -31,20 +31,48 @@ func ByRange(bounds [][]byte) Func {
 		return func([]byte) int { return 0 }
 	}
 	r := &ranges{bounds: bounds, shared: bounds[0][:commonPrefix(bounds[0], bounds[len(bounds)-1])]}
-	r.heads = make([]uint64, 1<<bits.Len(uint(len(bounds))))
+	r.heads = make([]uint64, 3*len(bounds)+1)
 	for i := range r.heads {
 		r.heads[i] = math.MaxUint64
 		if i < len(bounds) {
 			r.heads[i] = head(bounds[i][len(r.shared):])
 		}
 	}
+	r.buildGuide()
 	return r.bucket
 }
+
+const guideBits = 12
 
 type ranges struct {
 	bounds [][]byte
 	shared []byte   // what all bounds start with
-	heads  []uint64 // their next eight bytes, padded to a power of two
+	heads  []uint64 // their next eight bytes, padded as far as a search may reach
+
+	// guide divides the span of the heads into equal cells, and says how many
+	// heads lie before each. Fewer than reach lie in any one.
+	guide [1 << guideBits]uint16
+	shift int
+	reach int
+}
+
+func (r *ranges) buildGuide() {
+	heads := r.heads[:len(r.bounds)]
+	r.shift = max(bits.Len64(heads[len(heads)-1]-heads[0])-guideBits, 0)
+	below, fullest := 0, 0
+	for cell := range r.guide {
+		r.guide[cell] = uint16(below)
+		for below < len(heads) && r.cell(heads[below]) == uint64(cell) {
+			below++
+		}
+		fullest = max(fullest, below-int(r.guide[cell]))
+	}
+	r.reach = 1 << bits.Len(uint(fullest))
+}
+
+func (r *ranges) cell(head uint64) uint64 {
+	first := r.heads[0]
+	return min((max(head, first)-first)>>(r.shift&63), 1<<guideBits-1)
 }
 
 func (r *ranges) bucket(key []byte) int {
@@ -55,8 +83,9 @@ func (r *ranges) bucket(key []byte) int {
 		return len(r.bounds)
 	}
 	// A binary search without branches, which random keys would mispredict.
-	heads, h, below := r.heads, head(key[len(r.shared):]), 0
-	for step := len(heads) / 2; step > 0; step /= 2 {
+	heads, h := r.heads, head(key[len(r.shared):])
+	below := int(r.guide[r.cell(h)])
+	for step := r.reach >> 1; step > 0; step >>= 1 {
 		_, less := bits.Sub64(heads[below+step-1], h, 0)
 		below += step & -int(less)
 	}

@@ -18,16 +18,26 @@ func Size(key, value int) int {
 
 func lengthSize(n int) int { return (bits.Len(uint(n)|1) + 6) / 7 }
 
-// Put writes a record at the start of dst, which must have room for it.
+// Put writes a record at the start of dst, which must have room for it. It may
+// overwrite the rest of dst.
 func Put(dst, key, value []byte) {
 	if len(key)|len(value) >= 0x80 {
 		copy(dst[PutHead(dst, key, len(value)):], value)
 		return
 	}
 	dst[0], dst[1+len(key)] = byte(len(key)), byte(len(value))
-	copy(dst[1:], key)
-	if len(value) > 0 {
-		copy(dst[2+len(key):], value)
+	// Moving whole words needs no call, and no branches on the length.
+	le := binary.LittleEndian
+	if n := len(key); n >= 8 && n <= 16 {
+		le.PutUint64(dst[1:], le.Uint64(key))
+		le.PutUint64(dst[n-7:], le.Uint64(key[n-8:]))
+	} else {
+		copy(dst[1:], key)
+	}
+	if dst = dst[2+len(key):]; len(value) <= 8 && cap(value) >= 8 && len(dst) >= 8 {
+		le.PutUint64(dst, le.Uint64(value[:8]))
+	} else if len(value) > 0 {
+		copy(dst, value)
 	}
 }
 
