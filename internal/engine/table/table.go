@@ -186,10 +186,7 @@ func (t *Table[V]) findHomes(batch []slot[V]) {
 		homes[i] = uint32(batch[i].hash(seed) >> (shift & 63))
 	}
 	if len(slots) > cachedSlots {
-		sum := t.touched
-		for _, home := range homes {
-			sum += slots[home].lo + slots[(home+1)&uint32(len(slots)-1)].hi
-		}
+		sum := t.touched + touchSlots(unsafe.Pointer(&slots[0]), unsafe.Sizeof(slots[0]), homes)
 		if len(t.staged) > 0 && len(t.store) > 0 {
 			for _, home := range homes {
 				hi := slots[home].hi
@@ -198,6 +195,19 @@ func (t *Table[V]) findHomes(batch []slot[V]) {
 		}
 		t.touched = sum
 	}
+}
+
+// touchSlots loads both ends of each slot. The fewer instructions that takes, the
+// more cache misses the processor has under way at once.
+//
+//go:noinline
+func touchSlots(slots unsafe.Pointer, size uintptr, homes []uint32) (sum uint64) {
+	ends := unsafe.Add(slots, size-8)
+	for _, home := range homes {
+		at := uintptr(home) * size
+		sum += *(*uint64)(unsafe.Add(slots, at)) + *(*uint64)(unsafe.Add(ends, at))
+	}
+	return sum
 }
 
 func (t *Table[V]) shift() int { return bits.LeadingZeros64(uint64(len(t.slots) - 1)) }
