@@ -78,21 +78,44 @@ func nonSpaces(x uint64) uint64 {
 //	var ip, cents string
 //	err := mr.Fields(line, ',', &ip, nil, nil, &cents)
 func Fields(line string, separator byte, into ...*string) error {
-	rest := line
+	start, marks := 0, earlyMarks(line, separator)
 	for i, field := range into {
-		end := strings.IndexByte(rest, separator)
-		if end < 0 && i+1 < len(into) {
+		end := bits.TrailingZeros64(marks)
+		if marks != 0 {
+			marks &= marks - 1
+		} else if size := strings.IndexByte(line[start:], separator); size >= 0 {
+			end = start + size
+		} else if end = len(line); i+1 < len(into) {
 			return fmt.Errorf("want %d fields parted by %q, but %s has %d", len(into), separator, fields.Quote(line), i+1)
 		}
-		text := rest
-		if end >= 0 {
-			text, rest = rest[:end], rest[end+1:]
-		}
 		if field != nil {
-			*field = text
+			*field = line[start:end]
 		}
+		start = end + 1
 	}
 	return nil
+}
+
+// earlyMarks returns a bit for each c in the first 64 bytes of a line of eight or
+// more. That costs less than a search for each field, which must wait for the last.
+func earlyMarks(line string, c byte) (marks uint64) {
+	const each = 0x0101010101010101
+	b, pattern := memory.Bytes(line), uint64(c)*each
+	if len(b) < 8 {
+		return 0
+	}
+	last := min(len(b), 64) - 8
+	equal := func(at int) uint64 {
+		x := binary.LittleEndian.Uint64(b[at:at+8]) ^ pattern
+		return (^((x&(0x7f*each) + 0x7f*each) | x) & (0x80 * each)) * 0x0002040810204081 >> 56 << (at & 63)
+	}
+	if last >= 48 {
+		return equal(0) | equal(8) | equal(16) | equal(24) | equal(32) | equal(40) | equal(48) | equal(last)
+	}
+	for at := 0; at < last; at += 8 {
+		marks |= equal(at)
+	}
+	return marks | equal(last)
 }
 
 // Int parses a decimal integer with an optional sign. Spaces around it, as in
