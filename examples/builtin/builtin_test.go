@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"math/rand/v2"
 	"regexp"
 	"testing"
 )
@@ -22,6 +23,36 @@ func TestMatcherAgreesWithRegexp(t *testing.T) {
 	}
 	if _, err := compileMatcher("("); err == nil {
 		t.Error("a bad pattern compiles")
+	}
+}
+
+func TestMatcherAgreesWithRegexpOnRandomPatterns(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	draw := func(most int, pieces ...string) (text string) {
+		for range r.IntN(most) {
+			text += pieces[r.IntN(len(pieces))]
+		}
+		return text
+	}
+	for round := range 1000 {
+		pattern := draw(8, "a", "b", "k", "é", ".", "[^a]", "[ab]", "(a|bk)", "*", "+", "?", "{2}", "|", "^", "$", `\b`, `\B`, "(?i)", "(?s)")
+		lines, letters := 30, []string{"a", "b", "a", "b", "A", "k", "K", "\u212a", "é", " ", "\n", "\xff"}
+		if round == 0 {
+			pattern, lines, letters = "a[ab]{12}[kK]", 4000, []string{"a", "b", "a", "b", "a", "b", "a", "b", "a", "b", "a", "b", "a", "b", "k"} // needs too many states
+		}
+		re, err := regexp.Compile(pattern)
+		if err != nil {
+			continue
+		}
+		matches, err := compileMatcher(pattern)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for range lines {
+			if line := draw(1+r.IntN(40), letters...); matches(line) != re.MatchString(line) {
+				t.Fatalf("%q on %q: want %v", pattern, line, re.MatchString(line))
+			}
+		}
 	}
 }
 

@@ -27,7 +27,7 @@ func grep(job *mr.Job) {
 }
 
 // compileMatcher spares the regular expression the lines that lack its longest
-// literal, and all lines if it is nothing but that.
+// literal and those that an automaton can decide.
 func compileMatcher(pattern string) (func(line string) bool, error) {
 	re, err := regexp.Compile(pattern)
 	if err != nil {
@@ -41,7 +41,23 @@ func compileMatcher(pattern string) (func(line string) bool, error) {
 	if literal != "" && tree.Op == syntax.OpLiteral {
 		return func(line string) bool { return strings.Contains(line, literal) }, nil
 	}
-	return func(line string) bool { return strings.Contains(line, literal) && re.MatchString(line) }, nil
+	program, err := syntax.Compile(tree.Simplify())
+	if err != nil {
+		return nil, err
+	}
+	quick, anchored := newAutomaton(program), program.StartCond()&syntax.EmptyBeginText != 0
+	return func(line string) bool {
+		if !strings.Contains(line, literal) {
+			return false
+		}
+		// An anchored search mostly ends within a few bytes.
+		if !anchored {
+			if found, sure := quick.search(line); sure {
+				return found
+			}
+		}
+		return re.MatchString(line)
+	}, nil
 }
 
 // requiredLiteral returns text that every match contains, which may be empty.
