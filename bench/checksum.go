@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -11,6 +12,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 )
+
+// notCompared is the checksum where there is no output, or an opaque one.
+const notCompared = "none"
 
 // checksum digests the lines that are written to it.
 type checksum struct {
@@ -37,12 +41,12 @@ func (c *checksum) Write(p []byte) (int, error) {
 }
 
 // checksumOf returns the number of lines that read writes, and their digest.
-func checksumOf(w workload, read func(*checksum) error) (string, error) {
-	if w.opaque {
-		return "not compared", nil
+func checksumOf(ctx context.Context, w workload, read func(context.Context, io.Writer) error) (string, error) {
+	if w.opaque || read == nil {
+		return notCompared, nil
 	}
 	c := checksum{ordered: w.ordered}
-	if err := read(&c); err != nil {
+	if err := read(ctx, &c); err != nil {
 		return "", err
 	}
 	if c.lines == 0 || len(c.partial) > 0 {
@@ -52,37 +56,12 @@ func checksumOf(w workload, read func(*checksum) error) (string, error) {
 }
 
 // readOutput writes the local output's parts in order.
-func (b *bench) readOutput(sum *checksum) error {
+func (b *bench) readOutput(_ context.Context, to io.Writer) error {
 	entries, err := os.ReadDir(b.output())
-	if err != nil {
-		return err
-	}
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), "part-") {
-			continue
-		}
-		part, err := os.Open(filepath.Join(b.output(), entry.Name()))
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(sum, part)
-		if err := errors.Join(err, part.Close()); err != nil {
-			return err
+		if err == nil && strings.HasPrefix(entry.Name(), "part-") {
+			err = copyFile(to, filepath.Join(b.output(), entry.Name()))
 		}
 	}
-	return nil
-}
-
-func compareChecksums(results []result) error {
-	var errs []error
-	first := map[string]result{}
-	for _, r := range results {
-		want, seen := first[r.workload]
-		if !seen {
-			first[r.workload] = r
-		} else if r.checksum != want.checksum {
-			errs = append(errs, fmt.Errorf("%s: %s gives checksum %s, but %s gives %s", r.workload, want.engine, want.checksum, r.engine, r.checksum))
-		}
-	}
-	return errors.Join(errs...)
+	return err
 }

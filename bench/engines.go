@@ -4,157 +4,140 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
+	"slices"
 	"strings"
-	"syscall"
-
-	"github.com/mrmesh/mrnode/internal/devmesh"
 )
 
 const (
 	clusterSize = 3
 	rivalRunner = "bench/rivals/run.sh"
+
+	quickEngines = "embedded,duckdb,unix,plain,read,mesh,spark-3"
+	fullEngines  = quickEngines + ",mesh-replicated,spark,hadoop"
 )
 
-type measurer func(context.Context, *bench, workload) (result, error)
+// A starter readies an engine for a workload. It returns a trial for each of the
+// engine's ways to run it, of which the fastest counts.
+type starter func(context.Context, *bench, workload) ([]trial, error)
 
 type engine struct {
 	name, title string
-	// rival is what install.sh must install, and empty for mrnode.
-	rival string
-	// versus names the engines of which this one's speed is reported as a multiple.
-	versus  []string
-	measure measurer
+	rival       bool
+	// install is what rivals/install.sh must install, if anything.
+	install string
+	// server names the standing processes that it needs, if any.
+	server string
+	takes  func(workload) bool
+	start  starter
 }
 
 var engines = []engine{
-	{name: "embedded", title: "mrnode, embedded", versus: []string{"duckdb", "spark", "pipeline"}, measure: embedded},
-	{name: "mesh", title: "mrnode, three nodes", versus: []string{"spark-3"}, measure: onMesh(1)},
-	{name: "mesh-replicated", title: "mrnode, three nodes, three output copies", versus: []string{"spark-3"}, measure: onMesh(3)},
-	{name: "duckdb", title: "DuckDB", rival: "duckdb", measure: duckDB},
-	{name: "spark", title: "warm Spark, local", rival: "spark", measure: onSpark(0)},
-	{name: "spark-3", title: "warm Spark, three executors", rival: "spark", measure: onSpark(clusterSize)},
-	{name: "pipeline", title: "the same commands around sort", rival: pipelineRival, measure: inPipeline},
+	{name: "embedded", title: "mrnode", takes: runsLocally, start: embedded()},
+	{name: "one-core", title: "mrnode, one core", takes: runsLocally, start: embedded("taskset", "-c", "0")},
+	{name: "s3", title: "mrnode, S3", takes: isCore, start: onS3},
+	{name: "mesh", title: "mrnode, 3 nodes", server: "mesh", takes: runsOnMesh, start: onMesh(1)},
+	{name: "mesh-replicated", title: "mrnode, 3 nodes, 3 copies", server: "mesh", takes: writesToMesh, start: onMesh(3)},
+	{name: "duckdb", title: "DuckDB", rival: true, install: "duckdb", takes: func(w workload) bool { return w.sql != "" }, start: duckDB},
+	{name: "unix", title: "Unix tools", rival: true, takes: func(w workload) bool { return w.shell != "" }, start: unixTools},
+	{name: "spark", title: "Spark, local", rival: true, install: "spark", server: "spark", takes: isCore, start: onSpark(0)},
+	{name: "spark-3", title: "Spark, 3 executors", rival: true, install: "spark", server: "spark-3", takes: isCore, start: onSpark(clusterSize)},
+	{name: "hadoop", title: "Hadoop, local", rival: true, install: "spark", takes: isCore, start: hadoop},
+	{name: "plain", title: "Plain Go, one thread", rival: true, takes: isCore, start: plainGo},
+	{name: "read", title: "Reading alone", rival: true, takes: isCore, start: readAlone},
 }
 
 func (e engine) String() string { return e.name }
 
-func embedded(ctx context.Context, b *bench, w workload) (result, error) {
-	return b.repeat(w, trial{
-		reset: func() error { return os.RemoveAll(b.output()) },
-		command: func() *exec.Cmd {
-			return b.command(ctx, b.program("mrnode"), b.run(w, b.input, "-o", b.output())...)
-		},
-		read: b.readOutput,
-	})
+// serverFor is the same for measurements that can share their standing processes.
+func (e engine) serverFor(w workload) string {
+	if e.server != "" && e.rival && compressesShuffle(w) {
+		return e.server + ", compressing"
+	}
+	return e.server
 }
 
-func duckDB(ctx context.Context, b *bench, w workload) (result, error) {
-	args := []string{"duckdb", w.name, b.input(w), b.output()}
-	for _, in := range w.inputs()[1:] {
-		args = append(args, b.input(in))
-	}
-	return b.repeat(w, trial{
-		reset:   func() error { return errors.Join(os.RemoveAll(b.output()), os.Mkdir(b.output(), 0o777)) },
-		command: func() *exec.Cmd { return b.command(ctx, rivalRunner, args...) },
-		read:    b.readOutput,
-	})
+func isCore(w workload) bool       { return w.core }
+func runsLocally(w workload) bool  { return !w.onlyMesh }
+func runsOnMesh(w workload) bool   { return !w.onlyLocal }
+func writesToMesh(w workload) bool { return !w.onlyLocal && !w.mentions("{local-out}") }
+
+func (w workload) mentions(placeholder string) bool {
+	return slices.ContainsFunc(w.args, func(arg string) bool { return strings.Contains(arg, placeholder) })
 }
 
-// onMesh starts a mesh for each workload, so that no node runs while a rival is timed.
-func onMesh(outputCopies int) measurer {
-	return func(ctx context.Context, b *bench, w workload) (_ result, err error) {
-		dir := filepath.Join(b.scratch, "mesh")
-		mesh, err := devmesh.Start(ctx, devmesh.Config{
-			Executable: b.program("mrnode"), Nodes: clusterSize, Dir: dir, Args: []string{"--slots", "1"},
-		})
-		if err != nil {
-			return result{}, err
-		}
-		defer func() { err = errors.Join(err, mesh.Close(), os.RemoveAll(dir)) }()
-		return b.runOnMesh(ctx, mesh, w, outputCopies)
+// args fills in the arguments for mrnode.
+func (b *bench) args(w workload, inputs []string, output string) (args []string) {
+	paths := strings.NewReplacer("{in}", inputs[0], "{second}", inputs[len(inputs)-1], "{out}", output,
+		"{local-in}", b.inputs(w)[0], "{local-out}", b.output(), "{program}", b.program(w.program))
+	for _, arg := range w.args {
+		args = append(args, paths.Replace(arg))
 	}
+	return args
 }
 
-func (b *bench) runOnMesh(ctx context.Context, mesh *devmesh.Mesh, w workload, outputCopies int) (result, error) {
-	client := func(args ...string) *exec.Cmd {
-		cmd := b.command(ctx, b.program("mrnode"), args...)
-		cmd.Env = append(cmd.Env, "MRNODE_PEER="+strings.Join(mesh.Peers(), ","), "MRNODE_TOKEN_FILE="+mesh.TokenFile())
-		return cmd
-	}
-	stored := func(in workload) string { return "mesh:/in/" + filepath.Base(b.input(in)) }
-	for _, in := range w.inputs() {
-		if err := execute(client("fs", "put", b.input(in), strings.TrimPrefix(stored(in), "mesh:"))); err != nil {
-			return result{}, err
-		}
-	}
-	written := false
-	t := trial{
-		reset: func() error {
-			if !written {
-				written = true
-				return nil
-			}
-			return execute(client("fs", "rm", "-r", "/out"))
-		},
-		command: func() *exec.Cmd {
-			return client(b.run(w, stored, "-o", "mesh:/out", "--replicas", fmt.Sprint(outputCopies))...)
-		},
-		read: func(sum *checksum) error {
-			cat := client("fs", "cat", "/out")
-			cat.Stdout = sum
-			return execute(cat)
-		},
-	}
-	for _, node := range mesh.Nodes() {
-		t.servers = append(t.servers, node.Pid())
-	}
-	return b.repeat(w, t)
+func (b *bench) removeOutput(context.Context) error { return os.RemoveAll(b.output()) }
+
+func (b *bench) emptyOutput(ctx context.Context) error {
+	return errors.Join(b.removeOutput(ctx), os.Mkdir(b.output(), 0o777))
 }
 
-// onSpark keeps the better of Spark's two interfaces. No executors means local mode.
-func onSpark(executors int) measurer {
-	return func(ctx context.Context, b *bench, w workload) (result, error) {
-		rdd, err := b.spark(ctx, w, "rdd", executors)
-		if err != nil {
-			return result{}, err
+// local is a command that writes parts into the local output.
+func (b *bench) local(reset func(context.Context) error, line ...string) []trial {
+	command := func(ctx context.Context) *exec.Cmd { return b.command(ctx, line[0], line[1:]...) }
+	return []trial{{reset: reset, begin: process(command), read: b.readOutput}}
+}
+
+func embedded(wrapper ...string) starter {
+	return func(_ context.Context, b *bench, w workload) ([]trial, error) {
+		line := slices.Concat(wrapper, []string{b.program("mrnode")}, b.args(w, b.inputs(w), b.output()))
+		if b.contention != "" {
+			line = append(line, "--slots", contentionSlots)
 		}
-		sql, err := b.spark(ctx, w, "sql", executors)
-		switch {
-		case err != nil:
-			return result{}, err
-		case rdd.checksum != sql.checksum:
-			return result{}, fmt.Errorf("RDD gives checksum %s, but SQL gives %s", rdd.checksum, sql.checksum)
-		case sql.wall() < rdd.wall():
-			return sql, nil
-		}
-		return rdd, nil
+		return b.local(b.removeOutput, line...), nil
 	}
 }
 
-// spark lets the JVM time its own runs, so that its start is not counted.
-func (b *bench) spark(ctx context.Context, w workload, api string, executors int) (r result, err error) {
-	warmUps, timed := b.repeats(w)
-	var printed strings.Builder
-	cmd := b.command(ctx, rivalRunner, "spark", api, w.name, b.input(w), b.output(), fmt.Sprint(warmUps+timed), fmt.Sprint(executors))
-	cmd.Stdout = &printed
-	syscall.Sync()
-	if err := execute(cmd); err != nil {
-		return r, err
+func duckDB(_ context.Context, b *bench, w workload) ([]trial, error) {
+	inputs, escape := b.inputs(w), strings.NewReplacer("'", "''").Replace
+	script := fmt.Sprintf(`SET autoinstall_known_extensions=false; SET enable_progress_bar=false;
+		SET temp_directory='{scratch}/duckdb'; SET preserve_insertion_order=%t;
+		COPY (%s) TO '{out}/part-0' (FORMAT csv, HEADER false, DELIMITER chr(9), QUOTE '', ESCAPE '')`, w.ordered, w.sql)
+	paths := strings.NewReplacer("{in}", escape(inputs[0]), "{second}", escape(inputs[len(inputs)-1]),
+		"{out}", escape(b.output()), "{scratch}", escape(b.scratch))
+	return b.local(b.emptyOutput, rivalRunner, "duckdb", paths.Replace(script)), nil
+}
+
+// unixTools get few variables, as in a job, so that none like PYTHONUNBUFFERED slows only this side.
+func unixTools(_ context.Context, b *bench, w workload) ([]trial, error) {
+	line := []string{"env", "-i", "TMPDIR=" + b.scratch, "IN=" + b.inputs(w)[0], "OUT=" + b.output()}
+	for _, name := range []string{"PATH", "HOME", "LANG", "LC_ALL"} {
+		line = append(line, name+"="+os.Getenv(name))
 	}
-	for line := range strings.Lines(printed.String()) {
-		var s sample
-		if _, err := fmt.Sscan(line, &s.wall, &s.cpu, &r.peakMemory); err != nil {
-			return r, fmt.Errorf("unexpected line %q: %w", line, err)
-		}
-		r.samples = append(r.samples, s)
+	return b.local(b.emptyOutput, append(line, "bash", "-o", "pipefail", "-c", w.shell+` > "$OUT/part-0"`)...), nil
+}
+
+func hadoop(_ context.Context, b *bench, w workload) ([]trial, error) {
+	return b.local(b.removeOutput, rivalRunner, "hadoop", w.name, b.inputs(w)[0], b.output()), nil
+}
+
+func plainGo(_ context.Context, b *bench, w workload) ([]trial, error) {
+	return b.local(b.emptyOutput, b.program("plain"), w.name, b.inputs(w)[0], b.output()+"/part-0"), nil
+}
+
+func readAlone(_ context.Context, b *bench, w workload) ([]trial, error) {
+	trials := b.local(b.removeOutput, "dd", "bs=256k", "if="+b.inputs(w)[0], "of="+os.DevNull)
+	trials[0].read = nil
+	return trials, nil
+}
+
+// printed reads what a command prints as the output.
+func printed(command func(context.Context) *exec.Cmd) func(context.Context, io.Writer) error {
+	return func(ctx context.Context, to io.Writer) error {
+		cmd := command(ctx)
+		cmd.Stdout = to
+		return execute(cmd)
 	}
-	if len(r.samples) != warmUps+timed {
-		return r, fmt.Errorf("%d runs were reported, not %d", len(r.samples), warmUps+timed)
-	}
-	r.samples = r.samples[warmUps:]
-	r.checksum, err = checksumOf(w, b.readOutput)
-	return r, err
 }

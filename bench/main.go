@@ -1,15 +1,19 @@
-// Bench times mrnode beside DuckDB and Spark on the same inputs, checks that all
-// give the same output, and prints Markdown tables.
+// Bench times mrnode beside DuckDB, Spark, Hadoop and Unix tools on the same
+// inputs, checks that all give the same output, and prints Markdown tables.
 //
-//	go run ./bench -size 100 -workloads wordcount,sort -engines embedded,duckdb
-//	go run ./bench -size 10,1000 -workloads formats -engines embedded,duckdb
-//	go run ./bench -workloads streaming -engines embedded,pipeline
+//	go run ./bench -quick
+//	go run ./bench -workloads shapes,grep -engines embedded,duckdb,unix
+//	go run ./bench -report -chart docs/performance.svg
+//
+// Each measurement is added at once to a file of JSON lines. Where several are of
+// the same workload, engine and size, the last counts, so files merge with cat.
 //
 // It installs the rivals and makes the inputs on first use. The rivals need
-// Linux and micromamba; Spark also needs JDK 17 and 16 GiB of free memory.
+// Linux and micromamba; Spark and Hadoop also need JDK 17 and 16 GiB of free memory.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -22,54 +26,71 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 )
 
 type options struct {
-	sizes        []int
-	sizeMB, runs int // sizeMB is the one of sizes that is being run
-	seed         uint64
-	dataDir      string
-	workloads    []workload
-	engines      []engine
+	sizes                   []int
+	runs                    int
+	seed                    uint64
+	limit                   time.Duration
+	dataDir, resultsFile    string
+	chartFile, contention   string
+	onlyPrepare, onlyReport bool
+	workloads               []workload
+	engines                 []engine
 }
 
 func main() {
-	log.SetFlags(0)
+	log.SetFlags(log.Ltime)
 	opts, err := parseFlags()
 	if err != nil {
 		log.Print("bench: ", err)
 		os.Exit(2)
 	}
-	for _, opts.sizeMB = range opts.sizes {
-		if err := run(opts); err != nil {
-			log.Fatal("bench: ", err)
-		}
+	action := run
+	if opts.onlyReport {
+		action = reportSaved
+	}
+	if err := action(opts); err != nil {
+		log.Fatal("bench: ", err)
 	}
 }
 
 func parseFlags() (opts options, err error) {
 	cache, _ := os.UserCacheDir() // without one, the default is a folder here
-	sizeList := flag.String("size", "1000", "comma-separated sizes of each input, in `MB`")
+	sizeList := flag.String("size", "", "comma-separated sizes of each input, in `MB` (default 1000)")
+	workloadList := flag.String("workloads", "core", "comma-separated `list` out of the groups "+names(groups)+", or out of "+names(allWorkloads()))
+	engineList := flag.String("engines", "", "comma-separated `list` out of "+names(engines)+" (default "+fullEngines+")")
+	quick := flag.Bool("quick", false, "default to -size 100 -engines "+quickEngines)
 	flag.Uint64Var(&opts.seed, "seed", 1, "seed of the inputs")
-	flag.IntVar(&opts.runs, "runs", 3, "timed runs, after a warm-up; the ten-line job gets ten times as many of both")
-	flag.StringVar(&opts.dataDir, "data", filepath.Join(cache, "mrnode-bench"), "`folder` for inputs, which are kept, and scratch files")
-	workloadList := flag.String("workloads", "core", "comma-separated `list` out of the groups core, formats, examples, model, streaming and all, and "+names(workloads))
-	engineList := flag.String("engines", "embedded,mesh,duckdb,spark,spark-3,pipeline", "comma-separated `list` out of "+names(engines))
+	flag.IntVar(&opts.runs, "runs", 3, "timed runs; the ten-line job gets ten times as many")
+	flag.DurationVar(&opts.limit, "limit", 3*time.Minute, "give up a measurement if one run takes this long, or this long for each GB")
+	flag.StringVar(&opts.dataDir, "data", filepath.Join(cache, "mrnode-bench"), "`folder` for inputs and programs, which are kept, and scratch files")
+	flag.StringVar(&opts.resultsFile, "results", "", "`file` of measurements (default: results.jsonl in the -data folder)")
+	flag.BoolVar(&opts.onlyPrepare, "prepare", false, "only install, build and make the inputs")
+	flag.BoolVar(&opts.onlyReport, "report", false, "only print the tables of everything in the -results file")
+	flag.StringVar(&opts.chartFile, "chart", "", "with -report, draw the core workloads at the first -size in this SVG `file`")
+	flag.StringVar(&opts.contention, "contention", "", "run with 32 slots, and save mutex and block profiles in this `folder` instead of results")
 	flag.Parse()
-	if flag.NArg() > 0 || opts.runs < 1 {
-		return opts, errors.New("it takes only flags, and -runs must be at least 1")
+	if flag.NArg() > 0 || opts.runs < 1 || opts.chartFile != "" && !opts.onlyReport {
+		return opts, errors.New("it takes only flags, -runs must be at least 1, and -chart needs -report")
 	}
-	for text := range strings.SplitSeq(*sizeList, ",") {
+	if *quick {
+		*sizeList, *engineList = cmp.Or(*sizeList, "100"), cmp.Or(*engineList, quickEngines)
+	}
+	opts.resultsFile = cmp.Or(opts.resultsFile, filepath.Join(opts.dataDir, "results.jsonl"))
+	for text := range strings.SplitSeq(cmp.Or(*sizeList, "1000"), ",") {
 		size, err := strconv.Atoi(text)
 		if err != nil || size < 1 {
 			return opts, fmt.Errorf("-size takes whole numbers from 1 up, not %q", text)
 		}
 		opts.sizes = append(opts.sizes, size)
 	}
-	if opts.workloads, err = choose(workloads, groups, *workloadList); err != nil {
+	if opts.workloads, err = choose(allWorkloads(), expandGroups(*workloadList)); err != nil {
 		return opts, err
 	}
-	if opts.engines, err = choose(engines, nil, *engineList); err != nil {
+	if opts.engines, err = choose(engines, strings.Split(cmp.Or(*engineList, fullEngines), ",")); err != nil {
 		return opts, err
 	}
 	opts.dataDir, err = filepath.Abs(opts.dataDir)
@@ -84,18 +105,32 @@ func names[T fmt.Stringer](all []T) string {
 	return strings.Join(list, ",")
 }
 
-func choose[T fmt.Stringer](all []T, groups map[string][]T, list string) ([]T, error) {
-	var chosen []T
-	for name := range strings.SplitSeq(list, ",") {
-		if group, found := groups[name]; found {
-			chosen = append(chosen, group...)
-			continue
+func expandGroups(list string) []string {
+	chosen := strings.Split(list, ",")
+	for i, name := range chosen {
+		if g, found := named(groups, name); found {
+			chosen[i] = names(g.workloads)
 		}
-		i := slices.IndexFunc(all, func(one T) bool { return one.String() == name })
-		if i < 0 {
+	}
+	return strings.Split(strings.Join(chosen, ","), ",")
+}
+
+func named[T fmt.Stringer](all []T, name string) (one T, found bool) {
+	if i := slices.IndexFunc(all, func(one T) bool { return one.String() == name }); i >= 0 {
+		return all[i], true
+	}
+	return one, false
+}
+
+func choose[T fmt.Stringer](all []T, list []string) (chosen []T, err error) {
+	for _, name := range list {
+		one, found := named(all, name)
+		if !found {
 			return nil, fmt.Errorf("%q is not one of %s", name, names(all))
 		}
-		chosen = append(chosen, all[i])
+		if _, already := named(chosen, name); !already {
+			chosen = append(chosen, one)
+		}
 	}
 	return chosen, nil
 }
@@ -108,12 +143,25 @@ func run(opts options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(b.scratch)) }()
-	if err := b.prepare(ctx); err != nil {
+	if err := b.prepare(ctx); err != nil || b.onlyPrepare {
 		return err
 	}
-	results, err := b.measureAll(ctx)
-	if len(results) > 0 { // even after a failure, since they took long to get
-		report(os.Stdout, opts, results)
+	measured, err := b.measureAll(ctx)
+	if b.contention != "" {
+		return errors.Join(err, b.saveContention())
 	}
-	return errors.Join(err, compareChecksums(results))
+	report(os.Stdout, measured)
+	return errors.Join(err, measured.compareChecksums())
+}
+
+func reportSaved(opts options) error {
+	saved, err := loadResults(opts.resultsFile)
+	if err != nil {
+		return err
+	}
+	report(os.Stdout, saved)
+	if opts.chartFile != "" {
+		err = saveChart(opts.chartFile, saved, opts.sizes[0])
+	}
+	return errors.Join(err, saved.compareChecksums())
 }

@@ -1,94 +1,155 @@
 package main
 
 import (
-	"cmp"
+	"context"
 	"fmt"
+	"io"
+	"math"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
 )
 
-// sample is one run, in seconds.
-type sample struct{ wall, cpu float64 }
-
-// result is one workload on one engine.
-type result struct {
-	workload, engine string
-	samples          []sample
-	peakMemory       int64 // 0 if it could not be measured
-	checksum         string
-}
-
-func (r result) wall() float64 { return r.median(func(s sample) float64 { return s.wall }) }
-func (r result) cpu() float64  { return r.median(func(s sample) float64 { return s.cpu }) }
-
-func (r result) median(of func(sample) float64) float64 {
-	sorted := slices.SortedFunc(slices.Values(r.samples), func(a, b sample) int { return cmp.Compare(of(a), of(b)) })
-	return (of(sorted[(len(sorted)-1)/2]) + of(sorted[len(sorted)/2])) / 2
-}
-
-// trial is a job that is timed as a whole process.
+// trial is one way to run a workload.
 type trial struct {
-	reset   func() error // clears the last run's output
-	command func() *exec.Cmd
-	read    func(*checksum) error // writes the output
-	servers []int                 // standing processes whose work counts too
+	variant string
+	reset   func(context.Context) error // clears away what the last run left
+	begin   func(context.Context) (running, error)
+	read    func(context.Context, io.Writer) error // writes the output; nil if there is none
+	servers []int                                  // standing processes whose work counts too
+	// compiles says that the engine gets faster as it runs.
+	compiles bool
 }
 
-// repeat measures memory during the warm-up, where polling disturbs no timing.
-func (b *bench) repeat(w workload, t trial) (r result, err error) {
-	warmUps, timed := b.repeats(w)
-	for i := range warmUps + timed {
-		if err := t.reset(); err != nil {
-			return r, err
-		}
-		syscall.Sync() // or this run would pay for the writes of the last
-		if i < warmUps {
-			var peak int64
-			peak, err = t.watchMemory()
-			r.peakMemory = max(r.peakMemory, peak)
-		} else {
-			var s sample
-			s, err = t.time()
-			r.samples = append(r.samples, s)
-		}
+// running is a run that has begun. Its wait returns the CPU seconds of its own processes.
+type running struct {
+	pids []int
+	wait func() (cpu float64, err error)
+}
+
+// entrant is a trial and what has been measured of it.
+type entrant struct {
+	trial
+	result
+	best float64 // wall seconds, warm-ups included
+}
+
+// process times a command from its start to its end.
+func process(command func(context.Context) *exec.Cmd) func(context.Context) (running, error) {
+	return func(ctx context.Context) (running, error) {
+		cmd := command(ctx)
+		wait, err := begin(cmd)
 		if err != nil {
-			return r, err
+			return running{}, err
+		}
+		return running{pids: []int{cmd.Process.Pid}, wait: func() (float64, error) {
+			err := wait()
+			return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), err
+		}}, nil
+	}
+}
+
+// repeats returns the numbers of untimed and timed runs. A long run of a new
+// process gains nothing from one before it, once its input is cached.
+func (b *bench) repeats(w workload, t trial) (warmUps, timed int) {
+	switch {
+	case w.data == tenLines:
+		return 10, 10 * b.runs
+	case t.compiles || w.sizeMB <= 100:
+		return 1, b.runs
+	}
+	return 0, b.runs
+}
+
+func (b *bench) measure(ctx context.Context, p pairing) (result, error) {
+	trials, err := p.engine.start(ctx, b, p.workload)
+	if err != nil {
+		return result{}, err
+	}
+	for _, path := range b.inputs(p.workload) {
+		if err := cache(path); err != nil {
+			return result{}, err
 		}
 	}
-	r.checksum, err = checksumOf(w, t.read)
+	r, err := b.race(ctx, p.workload, trials)
+	r.Version, r.Engine, r.SizeMB, r.Seed = resultVersion, p.engine.name, p.sizeMB, b.seed
+	r.Commit, r.Time = b.commit, time.Now().UTC().Truncate(time.Second)
+	r.Machine = fmt.Sprintf("%d cores, %s/%s, %s", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, runtime.Version())
 	return r, err
 }
 
-func (t trial) time() (sample, error) {
-	cmd, before := t.command(), usageOf(t.servers)
-	start := time.Now()
-	if err := execute(cmd); err != nil {
-		return sample{}, err
+// race runs the trials in turn, and returns the result of the fastest.
+func (b *bench) race(ctx context.Context, w workload, trials []trial) (result, error) {
+	var field []*entrant
+	for _, t := range trials {
+		field = append(field, &entrant{trial: t, result: result{Variant: t.variant}, best: math.Inf(1)})
 	}
-	wall := time.Since(start)
-	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime() + usageOf(t.servers).cpu - before.cpu
-	return sample{wall: wall.Seconds(), cpu: cpu.Seconds()}, nil
-}
-
-func (t trial) watchMemory() (peak int64, err error) {
-	cmd := t.command()
-	wait, err := begin(cmd)
-	if err != nil {
-		return 0, err
+	warmUps, timed := b.repeats(w, trials[0])
+	limit := b.limit * time.Duration(max(1, w.sizeMB/1000))
+	for round := range warmUps + timed {
+		for _, e := range field {
+			s, peak, err := e.run(ctx, limit, round < max(warmUps, 1))
+			if err == nil && round == warmUps+timed-1 {
+				e.Checksum, err = checksumOf(ctx, w, e.read)
+			}
+			if err != nil {
+				return result{}, err
+			}
+			if e.best, e.PeakBytes = min(e.best, s.Wall), max(e.PeakBytes, peak); round >= warmUps {
+				e.Samples = append(e.Samples, s)
+			}
+		}
+		field = withoutStragglers(field)
 	}
-	done := make(chan error)
-	go func() { done <- wait() }()
-	for roots := append([]int{cmd.Process.Pid}, t.servers...); ; {
-		select {
-		case err := <-done:
-			return peak, err
-		case <-time.After(5 * time.Millisecond):
-			peak = max(peak, usageOf(roots).resident)
+	winner := field[0]
+	for _, e := range field[1:] {
+		if e.Checksum != winner.Checksum {
+			return result{}, fmt.Errorf("%s gives checksum %s, but %s gives %s", winner.variant, winner.Checksum, e.variant, e.Checksum)
+		}
+		if e.wall() < winner.wall() {
+			winner = e
 		}
 	}
+	return winner.result, nil
+}
+
+// withoutStragglers drops those that are too far behind for drift or compiling to explain it.
+func withoutStragglers(field []*entrant) []*entrant {
+	const drift, compileSeconds = 1.25, 2
+	best := math.Inf(1)
+	for _, e := range field {
+		best = min(best, e.best)
+	}
+	return slices.DeleteFunc(field, func(e *entrant) bool { return e.best > drift*best+compileSeconds })
+}
+
+// run runs the trial once. Watching memory costs a little time, so only the first runs do it.
+func (t trial) run(ctx context.Context, limit time.Duration, watch bool) (s sample, peak int64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	if err := t.reset(ctx); err != nil {
+		return s, 0, err
+	}
+	syscall.Sync() // or this run would pay for the writes of the last
+	before, start := usageOf(t.servers), time.Now()
+	job, err := t.begin(ctx)
+	if err != nil {
+		return s, 0, err
+	}
+	stopWatching := func() int64 { return 0 }
+	if watch {
+		stopWatching = watchMemory(slices.Concat(job.pids, t.servers))
+	}
+	s.CPU, err = job.wait()
+	s.Wall, peak = time.Since(start).Seconds(), stopWatching()
+	s.CPU += (usageOf(t.servers).cpu - before.cpu).Seconds()
+	if err != nil && ctx.Err() != nil {
+		err = fmt.Errorf("stopped after %.0f s: %w", s.Wall, ctx.Err())
+	}
+	return s, peak, err
 }
 
 // execute runs cmd, and shows its standard error only if it fails.

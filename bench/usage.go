@@ -1,9 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -11,7 +11,6 @@ import (
 
 // Fields of /proc/PID/stat, counted from the one after the command's name.
 const (
-	parentField   = 1
 	firstCPUField = 11 // user and system time, then those of children that have ended
 	residentField = 21
 	clockTick     = 10 * time.Millisecond
@@ -22,39 +21,60 @@ type usage struct {
 	resident int64
 }
 
-// usageOf sums over some processes and all their descendants. It is zero on a
-// system without /proc.
-func usageOf(roots []int) (total usage) {
-	own, children := map[int]usage{}, map[int][]int{}
-	paths, _ := filepath.Glob("/proc/[0-9]*/stat") // the pattern is valid
-	for _, path := range paths {
-		if pid, parent, used, ok := readStat(path); ok {
-			own[pid], children[parent] = used, append(children[parent], pid)
+// usageOf sums over some processes and all their descendants. It is zero for one
+// that has ended, and on a system without /proc.
+func usageOf(pids []int) (total usage) {
+	for _, pid := range pids {
+		data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+		stat := string(data)
+		fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
+		if len(fields) <= residentField {
+			continue
 		}
-	}
-	for todo := slices.Clone(roots); len(todo) > 0; todo = append(todo[1:], children[todo[0]]...) {
-		total.cpu += own[todo[0]].cpu
-		total.resident += own[todo[0]].resident
+		for _, ticks := range fields[firstCPUField:][:4] {
+			total.cpu += time.Duration(number(ticks)) * clockTick
+		}
+		below := usageOf(childrenOf(pid))
+		total.cpu += below.cpu
+		total.resident += below.resident + int64(number(fields[residentField]))*int64(os.Getpagesize())
 	}
 	return total
 }
 
-// readStat is not ok for a process that has just ended.
-func readStat(path string) (pid, parent int, used usage, ok bool) {
-	data, err := os.ReadFile(path)
-	stat := string(data)
-	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
-	if err != nil || len(fields) <= residentField {
-		return 0, 0, usage{}, false
+func childrenOf(pid int) (children []int) {
+	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	for _, thread := range threads {
+		list, _ := os.ReadFile(filepath.Join("/proc", strconv.Itoa(pid), "task", thread.Name(), "children"))
+		for child := range strings.FieldsSeq(string(list)) {
+			children = append(children, number(child))
+		}
 	}
-	for _, ticks := range fields[firstCPUField:][:4] {
-		used.cpu += time.Duration(number(ticks)) * clockTick
-	}
-	used.resident = int64(number(fields[residentField])) * int64(os.Getpagesize())
-	return number(filepath.Base(filepath.Dir(path))), number(fields[parentField]), used, true
+	return children
 }
 
 func number(digits string) int {
 	n, _ := strconv.Atoi(digits) // the kernel wrote them
 	return n
+}
+
+// watchMemory samples the resident bytes of some processes and their descendants,
+// less often as time goes on. stop returns the most that it saw.
+func watchMemory(pids []int) (stop func() int64) {
+	done, peaks := make(chan struct{}), make(chan int64)
+	go func() {
+		var peak int64
+		for start := time.Now(); ; {
+			select {
+			case <-done:
+				peaks <- peak
+				return
+			case <-time.After(min(2*time.Millisecond+time.Since(start)/10, 50*time.Millisecond)):
+				peak = max(peak, usageOf(pids).resident)
+			}
+		}
+	}()
+	return func() int64 {
+		close(done)
+		return <-peaks
+	}
 }

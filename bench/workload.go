@@ -1,176 +1,157 @@
 package main
 
 import (
-	"cmp"
-	"context"
-	"errors"
 	"fmt"
-	"log"
-	"os"
-	"path/filepath"
 	"slices"
+	"strings"
 )
+
+// tenLines stands for examples/weather.txt, whatever the size.
+const tenLines = "ten lines"
 
 type workload struct {
 	name string
-	// data is a kind that bench/gen makes, or empty for the ten lines of the
-	// examples. packing is a key of packings.
-	data, packing string
-	// second is the kind of a second input. Both are then named after their kinds.
-	second string
-	// builtin names a job of mrnode. If it is empty, the job is the one in
-	// bench/jobs or examples that has the name of program, or else of the workload.
-	builtin, program string
-	// scripts, if not nil, make it a streaming job instead.
-	scripts *scripts
-	// param is a NAME=VALUE for the job, if it takes one.
-	param string
-	// rivals are those that rivals/run.sh can run it on.
-	rivals []string
+	// data and second are the inputs, as kinds that bench/gen makes. packing is a key of packings.
+	data, second, packing string
+	sizeMB                int
+
+	// args are mrnode's. In them {in}, {second} and {out} stand for paths where
+	// the engine keeps its files, and {local-in} and {local-out} for local ones.
+	args []string
+	// program is the package for whose executable {program} stands.
+	program string
+	// onlyLocal and onlyMesh say where args can run.
+	onlyLocal, onlyMesh bool
+
+	// sql is the same job for DuckDB, and shell for Unix tools, from the file $IN to standard output.
+	sql, shell string
+	// core says that Spark, Hadoop and bench/plain have a job of this name.
+	core bool
 	// ordered says that the order of the output's lines counts, and opaque that
 	// its bytes depend on how it is divided into parts, so that none are compared.
 	ordered, opaque bool
+
+	// overDuckDB and overSpark are targets, in times as fast. Without the first, it is 1.
+	overDuckDB, overSpark float64
+	// streaming has CPU time judged, not wall time.
+	streaming bool
+	// maxPeakMiB is a target, unless it is 0.
+	maxPeakMiB int64
 }
 
-var allRivals, onlyDuckDB = []string{"duckdb", "spark"}, []string{"duckdb"}
-
-var coreWorkloads = []workload{
-	{name: "maxtemp", data: "weather", builtin: "maxtemp", rivals: allRivals},
-	{name: "wordcount", data: "text", builtin: "wordcount", rivals: allRivals},
-	{name: "sort", data: "records", builtin: "sort", rivals: allRivals, ordered: true},
-	{name: "aggregate", data: "visits", rivals: allRivals},
-	{name: "invert", data: "visits", rivals: allRivals},
-	{name: "tiny", builtin: "maxtemp", rivals: allRivals},
+type group struct {
+	name      string
+	workloads []workload
 }
-
-var formatWorkloads = []workload{
-	{name: "csv", data: "csv", program: "formats", param: "read=csv", rivals: onlyDuckDB},
-	{name: "quoted-csv", data: "quoted-csv", program: "formats", param: "read=csv", rivals: onlyDuckDB},
-	{name: "jsonl", data: "jsonl", program: "formats", param: "read=jsonl", rivals: onlyDuckDB},
-	reading("lines", "lines", ""),
-	reading("delimited", "delimited", ""),
-	reading("keyvalues", "keyvalues", ""),
-	reading("permap", "permap", ""),
-	reading("fixed", "fixed", ""),
-	reading("own", "own", ""),
-	reading("small-files", "lines", ".files"),
-	reading("whole-files", "whole", ".files"),
-	reading("gzip", "lines", ".gz"),
-	reading("zstd", "lines", ".zst"),
-	reading("bzip2", "lines", ".bz2"),
-	reading("utf16", "lines", ".utf16"),
-	saving("text", false),
-	saving("csv", true),
-	saving("jsonl", false),
-	saving("own", false),
-	saving("gzip", true),
-	saving("zstd", true),
-}
-
-func reading(name, format, packing string) workload {
-	return workload{name: name, data: "records", packing: packing, program: "formats", param: "read=" + format}
-}
-
-func saving(format string, opaque bool) workload {
-	return workload{name: "save-" + format, data: "visits", program: "formats", param: "save=" + format, ordered: true, opaque: opaque}
-}
-
-var exampleWorkloads = []workload{
-	{name: "csvjoin", data: "orders", second: "customers", rivals: onlyDuckDB},
-	{name: "topwords", data: "text", rivals: onlyDuckDB, ordered: true},
-	{name: "join", data: "orders", second: "customers", opaque: true},
-	{name: "index", data: "text"},
-	{name: "visits", data: "hits"},
-	{name: "pagerank", data: "links", param: "rounds=3", ordered: true},
-}
-
-var modelWorkloads = slices.Concat(
-	modelRuns("key-", "string", "bytes", "int", "float", "time", "glued", "struct", "mixed"),
-	modelRuns("by-", "join", "left-join", "full-join", "reduce", "combine", "values", "descending", "partition"),
-)
-
-func modelRuns(prefix string, runs ...string) (list []workload) {
-	for _, run := range runs {
-		list = append(list, workload{name: prefix + run, data: "visits", program: "model", param: "run=" + run})
-	}
-	return list
-}
-
-var workloads = slices.Concat(coreWorkloads, formatWorkloads, exampleWorkloads, modelWorkloads, streamingWorkloads)
-
-// groups are further names that -workloads takes.
-var groups = map[string][]workload{
-	"core": coreWorkloads, "formats": formatWorkloads, "examples": exampleWorkloads, "model": modelWorkloads,
-	"streaming": streamingWorkloads, "all": workloads,
-}
-
-func (w workload) runsOn(e engine) bool { return e.rival == "" || slices.Contains(w.rivals, e.rival) }
 
 func (w workload) String() string { return w.name }
+func (g group) String() string    { return g.name }
 
-// repeats returns the numbers of untimed and timed runs. A short job is noisy,
-// and takes more runs to warm a JVM.
-func (b *bench) repeats(w workload) (warmUps, timed int) {
-	if w.data == "" {
-		return 10, 10 * b.runs
+func allWorkloads() (all []workload) {
+	for _, g := range groups {
+		all = append(all, g.workloads...)
 	}
-	return 1, b.runs
+	return all
 }
 
-// inputs returns w once for each of its inputs.
-func (w workload) inputs() []workload {
-	if w.second == "" {
-		return []workload{w}
-	}
-	other := w
-	other.data = w.second
-	return []workload{w, other}
+// on names a job and gives it an input.
+func (w workload) on(name, data string) workload {
+	w.name, w.data = name, data
+	return w
 }
 
-// run returns the arguments of mrnode that run w, given where each input is.
-func (b *bench) run(w workload, locate func(workload) string, more ...string) []string {
-	args := []string{"run", cmp.Or(w.builtin, b.program(cmp.Or(w.program, w.name)))}
-	if w.scripts != nil {
-		args = w.scripts.args()
-	}
-	if w.param != "" {
-		args = append(args, "-p", w.param)
-	}
-	for _, in := range w.inputs() {
-		name := ""
-		if w.second != "" {
-			name = in.data + "="
-		}
-		args = append(args, "-i", name+locate(in))
-	}
-	return append(args, more...)
+// with adds flags for mrnode.
+func (w workload) with(flags ...string) workload {
+	w.args = slices.Concat(w.args, flags)
+	return w
 }
 
-func (b *bench) input(w workload) string {
-	if w.data == "" {
-		return filepath.Join(b.root, "examples", "weather.txt")
-	}
-	return filepath.Join(b.dataDir, fmt.Sprintf("%s-%dMB-seed%d.txt%s", w.data, b.sizeMB, b.seed, w.packing))
+func (w workload) beside(sql, shell string) workload {
+	w.sql, w.shell = sql, shell
+	return w
 }
 
-// generate makes w's input unless it is there already.
-func (b *bench) generate(ctx context.Context, w workload) error {
-	if _, err := os.Stat(b.input(w)); err == nil || w.data == "" {
-		return err
+func (w workload) but(change func(*workload)) workload {
+	change(&w)
+	return w
+}
+
+func ordered(w *workload) { w.ordered = true }
+func opaque(w *workload)  { w.opaque = true }
+
+func builtin(name string) workload {
+	return workload{args: []string{"run", name, "-i", "{in}", "-o", "{out}"}}
+}
+
+func program(pkg string) workload {
+	w := builtin("{program}")
+	w.program = pkg
+	return w
+}
+
+func core(name string, w workload, overSpark float64) workload {
+	w.name, w.core, w.overDuckDB, w.overSpark = name, true, 2, overSpark
+	return w
+}
+
+// obvious replaces w's job by one that parses with strings and strconv.
+func obvious(w workload) workload {
+	job := program("bench/jobs/obvious").with("-p", "run="+w.name)
+	w.name, w.args, w.program, w.overDuckDB = "obvious-"+w.name, job.args, job.program, 1.5
+	return w
+}
+
+func withReducers(w workload, n int) workload {
+	return w.on(fmt.Sprintf("%s-%d", w.name, n), w.data).with("--reducers", fmt.Sprint(n))
+}
+
+func grep(name, pattern, condition, flags string) workload {
+	return builtin("grep").on(name, "text").with("-p", "pattern="+pattern).
+		beside("SELECT l FROM "+lines+" WHERE "+condition, "LC_ALL=C grep "+flags+` "$IN"`)
+}
+
+func reading(name, format, data string) workload {
+	return program("bench/jobs/formats").on(name, data).with("-p", "read="+format)
+}
+
+// unpacking adds up the lengths of lines, which the shell command prints.
+func unpacking(name, packing, sql, shell string) workload {
+	w := reading(name, "lines", "records").beside(sql, shell+` | wc -lc | awk '{ printf "%.0f\n", $2 - $1 }'`)
+	w.packing = packing
+	return w
+}
+
+func saving(format string) workload {
+	return program("bench/jobs/formats").on("save-"+format, "visits").with("-p", "save="+format).but(ordered)
+}
+
+// model runs the job that has the rest of the name after its first hyphen.
+func model(name, sql string) workload {
+	_, job, _ := strings.Cut(name, "-")
+	return program("bench/jobs/model").on(name, "visits").with("-p", "run="+job).beside(sql, "")
+}
+
+func joining(name, pkg string) workload {
+	return workload{
+		name: name, data: "orders", second: "customers", program: pkg,
+		args: []string{"run", "{program}", "-i", "orders={in}", "-i", "customers={second}", "-o", "{out}"},
 	}
-	log.Print("making ", b.input(w))
-	gen := b.command(ctx, b.program("gen"), w.data, fmt.Sprint(b.sizeMB), fmt.Sprint(b.seed))
-	lines, err := gen.StdoutPipe()
-	if err != nil {
-		return err
+}
+
+func stream(name, data, mapper, reducer string) workload {
+	return workload{
+		name: name, data: data, streaming: true, shell: mapper + ` < "$IN" | LC_ALL=C sort | ` + reducer,
+		args: []string{"stream", "--mapper", mapper, "--reducer", reducer, "--reducers", "auto", "-i", "{in}", "-o", "{out}"},
 	}
-	wait, err := begin(gen)
-	if err != nil {
-		return err
-	}
-	unfinished := filepath.Join(b.scratch, "unfinished-input")
-	if err := errors.Join(packings[w.packing](ctx, unfinished, lines), lines.Close(), wait()); err != nil {
-		return err
-	}
-	return os.Rename(unfinished, b.input(w))
+}
+
+// viaHadoop gives a streaming job as Hadoop's command line.
+func viaHadoop(name string, w workload, flags ...string) workload {
+	w.name, w.onlyLocal = name, true
+	w.args = slices.Concat([]string{"hadoop", "streaming", "-fs", "local"}, flags, []string{"-input", "{in}", "-output", "{out}", "-numReduceTasks", "2"})
+	return w
+}
+
+func fileCommand(name string, args ...string) workload {
+	return workload{name: name, data: "records", args: args, onlyMesh: true, shell: `cat "$IN"`, ordered: true}
 }

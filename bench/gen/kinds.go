@@ -12,6 +12,8 @@ var kinds = map[string]func(r *rng, size int) func([]byte) []byte{
 	"weather": weather, "text": text, "records": records, "visits": visits,
 	"csv": visits, "quoted-csv": quotedVisits, "jsonl": jsonVisits,
 	"orders": orders, "customers": customers, "hits": hits, "links": links,
+	"sorted": inOrder(1), "reversed": inOrder(-1), "equal": equal, "prefixed": keys(100, 16), "long-keys": keys(0, 1024),
+	"distinct": distinct, "big-values": bigValues, "hot-visits": hotVisits, "non-ascii": nonASCII, "go-source": goSource,
 }
 
 // pad appends n as exactly width decimal digits.

@@ -1,12 +1,10 @@
 import static org.apache.spark.sql.functions.*;
 
-import java.io.File;
+import java.io.*;
 import java.lang.management.ManagementFactory;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.*;
-import org.apache.hadoop.fs.FileUtil;
 import org.apache.hadoop.fs.LocalFileSystem;
+import org.apache.spark.MapOutputTrackerMaster;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.*;
@@ -14,12 +12,14 @@ import org.apache.spark.scheduler.*;
 import org.apache.spark.scheduler.cluster.CoarseGrainedSchedulerBackend;
 import org.apache.spark.sql.*;
 import scala.Tuple2;
+import scala.jdk.javaapi.CollectionConverters;
 
 /**
- * SparkJobs rdd|sql WORKLOAD INPUT OUTDIR RUNS EXECUTORS (0 for local mode).
+ * SparkJobs EXECUTORS COMPRESS: a standing Spark, in local mode for 0 executors. COMPRESS (true or
+ * false) is for the shuffle.
  *
- * <p>Runs one job RUNS times in the same JVMs. For each run it prints the wall seconds, the CPU
- * seconds and the peak resident bytes so far.
+ * <p>Each line of standard input is a request, with tabs between its words, and is answered with
+ * "done". It is either "clean" or "rdd|sql WORKLOAD INPUT OUTDIR".
  */
 public class SparkJobs {
   static final int CORES = Runtime.getRuntime().availableProcessors();
@@ -100,7 +100,8 @@ public class SparkJobs {
           "org.apache.spark.executor.CoarseGrainedExecutorBackend", "--executor-id", "" + i, "--cores", "1",
           "--hostname", "127.0.0.1", "--bind-address", "127.0.0.1", "--app-id", sc.applicationId(),
           "--driver-url", "spark://CoarseGrainedScheduler@127.0.0.1:" + sc.conf().get("spark.driver.port")));
-      executors.add(new ProcessBuilder(cmd).inheritIO().start());
+      executors.add(new ProcessBuilder(cmd).redirectOutput(ProcessBuilder.Redirect.DISCARD)
+          .redirectError(ProcessBuilder.Redirect.INHERIT).start());
     }
     while (sc.getExecutorIds().size() < n) {
       if (!executors.stream().allMatch(Process::isAlive)) throw new IllegalStateException("an executor died");
@@ -108,36 +109,33 @@ public class SparkJobs {
     }
   }
 
-  static List<ProcessHandle> processes() {
-    List<ProcessHandle> all = new ArrayList<>(List.of(ProcessHandle.current()));
-    executors.forEach(p -> all.add(p.toHandle()));
-    return all;
-  }
-
-  static double wall() { return System.nanoTime() / 1e9; }
-
-  static double cpu() {
-    return processes().stream().mapToLong(p -> p.info().totalCpuDuration().orElseThrow().toMillis()).sum() / 1e3;
-  }
-
-  static long peakRss() throws Exception {
-    long kb = 0;
-    for (ProcessHandle p : processes())
-      for (String l : Files.readAllLines(Path.of("/proc/" + p.pid() + "/status")))
-        if (l.startsWith("VmHWM:")) kb += Long.parseLong(l.replaceAll("\\D", ""));
-    return kb * 1024;
-  }
-
-  public static void main(String[] a) throws Exception {
-    String workload = a[1], in = a[2], out = a[3];
-    int runs = Integer.parseInt(a[4]), nodes = Integer.parseInt(a[5]), slots = nodes > 0 ? nodes : CORES;
-    long size = new File(in).length();
-    boolean sort = workload.equals("sort");
+  /** Every run builds a new lineage, so no shuffle output is reused. */
+  static void run(JavaSparkContext sc, int slots, String api, String workload, String in, String out) {
     // One split a slot combines best; many small reduce partitions sort and group best.
-    long split = Long.getLong("rival.split", size / (slots * (sort ? 4 : 1)) + (4 << 20));
+    long split = Long.getLong("rival.split", new File(in).length() / (slots * (workload.equals("sort") ? 4 : 1)) + (4 << 20));
     boolean smallShuffle = !workload.matches("sort|aggregate|invert");
     int parts = Integer.getInteger("rival.parts", workload.equals("tiny") ? 1 : smallShuffle ? 2 * slots : 32);
-    SparkConf conf = new SparkConf().setAppName(workload).setMaster(nodes > 0 ? "loopback" : "local[" + CORES + "]")
+    sc.hadoopConfiguration().setLong("mapreduce.input.fileinputformat.split.minsize", split);
+    if (api.equals("rdd")) {
+      rdd(sc, workload, in, out, parts);
+      return;
+    }
+    SparkSession spark = SparkSession.builder().getOrCreate();
+    spark.conf().set("spark.sql.shuffle.partitions", parts);
+    spark.conf().set("spark.sql.files.maxPartitionBytes", split);
+    sql(spark, workload, in, out);
+  }
+
+  /** Removes old shuffle files now, which Spark would do during some later run. */
+  static void clean(SparkContext sc) {
+    MapOutputTrackerMaster tracker = (MapOutputTrackerMaster) sc.env().mapOutputTracker();
+    for (Object id : new ArrayList<>(CollectionConverters.asJava(tracker.shuffleStatuses()).keySet()))
+      sc.cleaner().get().doCleanupShuffle((Integer) id, true);
+  }
+
+  public static void main(String[] args) throws Exception {
+    int nodes = Integer.parseInt(args[0]);
+    SparkConf conf = new SparkConf().setAppName("bench").setMaster(nodes > 0 ? "loopback" : "local[" + CORES + "]")
         .set("spark.ui.enabled", "false")
         .set("spark.driver.host", "127.0.0.1")
         .set("spark.driver.bindAddress", "127.0.0.1");
@@ -146,13 +144,10 @@ public class SparkJobs {
         Map.entry("kryo.referenceTracking", false),
         Map.entry("locality.wait", 0),
         Map.entry("memory.fraction", 0.8),
-        Map.entry("shuffle.compress", sort), // without a real network it pays only there
+        Map.entry("shuffle.compress", args[1]),
         Map.entry("shuffle.file.buffer", "256k"),
         Map.entry("shuffle.readHostLocalDisk", false), // executors fetch over TCP, as between machines
-        Map.entry("sql.shuffle.partitions", parts),
         Map.entry("sql.adaptive.enabled", false),
-        Map.entry("sql.files.maxPartitionBytes", split),
-        Map.entry("hadoop.mapreduce.input.fileinputformat.split.minsize", split),
         Map.entry("hadoop.mapreduce.fileoutputcommitter.algorithm.version", 2),
         Map.entry("hadoop.fs.file.impl", NoCrc.class.getName())
     ).forEach((k, v) -> conf.setIfMissing("spark." + k, v.toString()));
@@ -160,14 +155,11 @@ public class SparkJobs {
     JavaSparkContext sc = new JavaSparkContext(conf);
     try {
       startExecutors(sc.sc(), nodes);
-      Runnable job = a[0].equals("sql")
-          ? () -> sql(SparkSession.builder().getOrCreate(), workload, in, out)
-          : () -> rdd(sc, workload, in, out, parts);
-      for (int i = 0; i < runs; i++) {
-        FileUtil.fullyDelete(new File(out));
-        double cpuBefore = cpu(), start = wall();
-        job.run(); // every run builds a new lineage, so no shuffle output is reused
-        System.out.printf(Locale.ROOT, "%.4f %.3f %d%n", wall() - start, cpu() - cpuBefore, peakRss());
+      BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, "UTF-8"));
+      for (String line; (line = requests.readLine()) != null; System.out.println("done")) {
+        String[] a = line.split("\t");
+        if (a[0].equals("clean")) clean(sc.sc());
+        else run(sc, nodes > 0 ? nodes : CORES, a[0], a[1], a[2], a[3]);
       }
     } finally {
       sc.stop();

@@ -1,5 +1,5 @@
 // Model has a job for each type of key and each kind of shuffle, chosen by -p run.
-// All read lines such as "190.49.149.106,http://a.example/b/15445,2019-05-29,22831,IND".
+// All but big-values read lines such as "190.49.149.106,http://a.example/b/15445,2019-05-29,22831,IND".
 package main
 
 import (
@@ -44,6 +44,7 @@ var jobs = map[string]func(*mr.Job){
 	"combine":    func(job *mr.Job) { mr.Reduce(centsByAddress(job).Combine(sum), sum).Save() },
 	"values":     func(job *mr.Job) { mr.Reduce(centsByAddress(job).SortValues(), sum).Save() },
 	"descending": func(job *mr.Job) { centsByAddress(job).SortedDescending().Save() },
+	"big-values": func(job *mr.Job) { mr.KeyValues(job, "\t").Sorted().Save() },
 	"partition": func(job *mr.Job) {
 		mr.Reduce(centsByAddress(job).PartitionBy(func(address string, _, n int) int { return int(address[len(address)-1]) % n }), sum).Save()
 	},
