@@ -100,10 +100,20 @@ func TestRangesAndSourcesGiveTheStoredBytes(t *testing.T) {
 	must(t, err)
 	_, err = c.PutSources(t.Context(), sources, "/copy", PutOptions{})
 	must(t, err)
-	must(t, c.Touch(t.Context(), "/copy/empty"))
-	must(t, c.Touch(t.Context(), "/copy/empty"))
-	if err := c.Touch(t.Context(), "/copy/s/f"); wire.KindOf(err) != wire.Exists || catString(t, c, "/copy/empty", "/copy/s/f") != text {
-		t.Errorf("touching a full file gave %v, or the copy differs", err)
+	if catString(t, c, "/copy/s/f") != text {
+		t.Error("the copy differs")
+	}
+
+	output := func(names ...string) (sources []Source) {
+		for _, name := range names {
+			sources = append(sources, readerSource(name, strings.NewReader(""), 0))
+		}
+		return sources
+	}
+	_, err = c.PutSources(t.Context(), output("_SUCCESS", "part-00000", "part-00001"), "/out[1]", PutOptions{})
+	must(t, err)
+	if _, err = c.PutSources(t.Context(), output("_SUCCESS", "part-00000"), "/out[1]", PutOptions{Force: true}); wire.KindOf(err) != wire.Exists {
+		t.Errorf("mixing two outputs gave %v", err)
 	}
 }
 

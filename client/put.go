@@ -46,20 +46,6 @@ func (c *Client) PutReader(ctx context.Context, r io.Reader, dest string, option
 	return c.PutSources(ctx, []Source{readerSource(".", r, -1)}, dest, options)
 }
 
-// Touch makes empty files, all or none. A file that exists must be empty.
-func (c *Client) Touch(ctx context.Context, paths ...string) error {
-	sources := make([]Source, len(paths))
-	for i, p := range paths {
-		clean, err := catalog.CleanPath(p)
-		if err != nil {
-			return err
-		}
-		sources[i] = readerSource(clean, strings.NewReader(""), 0)
-	}
-	_, err := c.PutSources(ctx, sources, "/", PutOptions{})
-	return err
-}
-
 func readerSource(name string, r io.Reader, size int64) Source {
 	return Source{Path: name, Size: size, Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(r), nil }}
 }
@@ -77,6 +63,9 @@ func (c *Client) PutSources(ctx context.Context, sources []Source, dest string, 
 		return PutResult{}, err
 	}
 	if err := plan.ask(ctx, c); err != nil {
+		return PutResult{}, err
+	}
+	if err := plan.checkLeftovers(ctx, c); err != nil {
 		return PutResult{}, err
 	}
 	skipped, err := plan.skipEqual(ctx, options)

@@ -74,6 +74,25 @@ func (p *putPlan) ask(ctx context.Context, c *Client) error {
 	return nil
 }
 
+// checkLeftovers refuses to put a job's output over one that has other parts.
+func (p *putPlan) checkLeftovers(ctx context.Context, c *Client) error {
+	var copied, outputs, existing []string
+	for _, file := range p.files {
+		copied = append(copied, file.Path)
+		if _, exists := p.Existing[file.Path]; exists && path.Base(file.Path) == catalog.SuccessMarker {
+			outputs = append(outputs, path.Dir(file.Path))
+		}
+	}
+	if len(outputs) == 0 {
+		return nil
+	}
+	listing, err := api.FindFiles.Call(ctx, c, api.FileQuery{Patterns: outputs, View: api.ViewTree})
+	for _, file := range catalog.FilesOf(listing.Entries) {
+		existing = append(existing, file.Path)
+	}
+	return cmp.Or(err, catalog.CheckLeftovers(copied, existing))
+}
+
 // skipEqual drops the files that the mesh has already, and counts them. Without
 // force, a file that differs from the mesh's is an error.
 func (p *putPlan) skipEqual(ctx context.Context, options PutOptions) (skipped int, err error) {

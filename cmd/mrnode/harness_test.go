@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -26,7 +27,13 @@ const (
 // The real binaries, built once, and the sample readings.
 var mrnodePath, probePath, poisonPath, weatherPath string
 
+// testsAtOnce exceeds the cores, because many tests mostly wait.
+const testsAtOnce = "6"
+
 func TestMain(m *testing.M) {
+	if err := flag.Set("test.parallel", testsAtOnce); err != nil {
+		panic(err)
+	}
 	dir, err := os.MkdirTemp("", "mrnode-test")
 	if err != nil {
 		panic(err)

@@ -110,7 +110,8 @@ func TestOutputFolder(t *testing.T) {
 		u.write("in", "a b a\n")
 		var job client.JobInfo
 		u.json(&job, "run", "wordcount", "-i", "in", "-o", "deep/out/", "--reducers", "3", "--name", "counts")
-		u.equal(fmt.Sprint(job.Name, " ", job.State, job.Counters["map_output_records"], job.Counters["reduce_input_groups"], len(job.Attempts)), "counts succeeded3 2 4")
+		winners := slices.DeleteFunc(job.Attempts, func(a client.AttemptInfo) bool { return a.State != "succeeded" }) // a slow one gets a backup
+		u.equal(fmt.Sprint(job.Name, " ", job.State, job.Counters["map_output_records"], job.Counters["reduce_input_groups"], len(winners)), "counts succeeded3 2 4")
 		u.equal(u.list("deep/out"), "_SUCCESS part-00000 part-00001 part-00002")
 		u.equal(sortedLines(u.read("deep/out/part*")), "a\t2\nb\t1\n")
 

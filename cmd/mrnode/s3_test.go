@@ -45,7 +45,7 @@ func (u s3User) run(tests ...func(s3User)) {
 
 func (u s3User) holds(folder, names string) {
 	u.Helper()
-	u.equal(strings.Join(u.Space.Names(folder), " "), names)
+	u.equal(strings.Join(u.Names(folder), " "), names)
 }
 
 var s3JobTests = []func(s3User){readsObjects, writesAndReplaces, failsOnAChange, clearsUpAfterCtrlC}
@@ -65,7 +65,7 @@ func TestS3OnAMesh(t *testing.T) {
 	u.use(mesh)
 	u.run(append(s3JobTests, mixesPlacesAndDetaches, copiesFiles)...)
 
-	u.check(filepath.WalkDir(dir, func(path string, entry fs.DirEntry, _ error) error {
+	u.check(filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
 		content, _ := os.ReadFile(path) // folders, and files that have just gone, have none
 		for _, secret := range []string{s3test.AccessKey, s3test.SecretKey, u.Endpoint} {
 			if bytes.Contains(content, []byte(secret)) {
