@@ -126,7 +126,8 @@ func (l *layout) Keepable(encoded []byte) []byte {
 // Detach makes *v what it would be after a shuffle: its strings and bytes are
 // copies, and its times are in UTC.
 func (c *Codec[T]) Detach(v *T) {
-	for _, f := range c.fields {
+	for i := range c.fields {
+		f := &c.fields[i]
 		p := unsafe.Add(unsafe.Pointer(v), f.offset)
 		switch f.kind {
 		case kindString, kindBytes:
@@ -140,7 +141,8 @@ func (c *Codec[T]) Detach(v *T) {
 
 // HeapSize returns how many bytes the strings and bytes of *v hold.
 func (c *Codec[T]) HeapSize(v *T) (size int) {
-	for _, f := range c.fields {
+	for i := range c.fields {
+		f := &c.fields[i]
 		if f.kind == kindString || f.kind == kindBytes {
 			size += len(bytesAt(unsafe.Add(unsafe.Pointer(v), f.offset)))
 		}
@@ -151,7 +153,7 @@ func (c *Codec[T]) HeapSize(v *T) (size int) {
 // bytesAt reads a string or a []byte, whose headers start alike.
 func bytesAt(p unsafe.Pointer) []byte { return memory.Bytes(*(*string)(p)) }
 
-func (f field) setBytes(p unsafe.Pointer, b []byte) {
+func (f *field) setBytes(p unsafe.Pointer, b []byte) {
 	if f.kind == kindString {
 		*(*string)(p) = memory.String(b)
 	} else {
@@ -160,7 +162,7 @@ func (f field) setBytes(p unsafe.Pointer, b []byte) {
 }
 
 // bits reads a number or bool, without extending its sign.
-func (f field) bits(p unsafe.Pointer) uint64 {
+func (f *field) bits(p unsafe.Pointer) uint64 {
 	switch f.size {
 	case 8:
 		return *(*uint64)(p)
@@ -173,7 +175,7 @@ func (f field) bits(p unsafe.Pointer) uint64 {
 	}
 }
 
-func (f field) setBits(p unsafe.Pointer, bits uint64) {
+func (f *field) setBits(p unsafe.Pointer, bits uint64) {
 	switch f.size {
 	case 8:
 		*(*uint64)(p) = bits
@@ -187,11 +189,11 @@ func (f field) setBits(p unsafe.Pointer, bits uint64) {
 }
 
 // spare returns how many of 64 bits the field does not use.
-func (f field) spare() uint8 { return (64 - 8*f.size) & 63 }
+func (f *field) spare() uint8 { return (64 - 8*f.size) & 63 }
 
-func (f field) int(p unsafe.Pointer) int64 { return int64(f.bits(p)<<f.spare()) >> f.spare() }
+func (f *field) int(p unsafe.Pointer) int64 { return int64(f.bits(p)<<f.spare()) >> f.spare() }
 
-func (f field) float(p unsafe.Pointer) float64 {
+func (f *field) float(p unsafe.Pointer) float64 {
 	if f.size == 4 {
 		return float64(*(*float32)(p))
 	}

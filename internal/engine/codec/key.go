@@ -124,7 +124,7 @@ func parseInteger(src []byte) (x uint64) {
 
 // rank returns a number whose leading bytes order floats as cmp.Compare does:
 // the zeros are equal, and all NaNs are equal and first.
-func (f field) rank(p unsafe.Pointer) uint64 {
+func (f *field) rank(p unsafe.Pointer) uint64 {
 	switch x, raw := f.float(p), f.bits(p)<<f.spare(); {
 	case math.IsNaN(x):
 		return 0
@@ -135,7 +135,7 @@ func (f field) rank(p unsafe.Pointer) uint64 {
 	}
 }
 
-func (f field) setRank(p unsafe.Pointer, src []byte) {
+func (f *field) setRank(p unsafe.Pointer, src []byte) {
 	var padded [8]byte
 	copy(padded[:], src)
 	rank := binary.BigEndian.Uint64(padded[:])

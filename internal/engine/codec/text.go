@@ -12,13 +12,14 @@ import (
 func (c *Codec[T]) AppendText(dst []byte, v *T) []byte { return c.appendText(dst, unsafe.Pointer(v)) }
 
 func (l *layout) appendText(dst []byte, base unsafe.Pointer) []byte {
-	for _, f := range l.fields {
+	for i := range l.fields {
+		f := &l.fields[i]
 		p := unsafe.Add(base, f.offset)
 		switch f.kind {
 		case kindString, kindBytes:
 			dst = append(dst, bytesAt(p)...)
 		case kindInt:
-			dst = strconv.AppendInt(dst, f.int(p), 10)
+			dst = fields.AppendInt(dst, f.int(p))
 		case kindUint:
 			dst = strconv.AppendUint(dst, f.bits(p), 10)
 		case kindBool:

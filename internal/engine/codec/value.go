@@ -16,7 +16,8 @@ func (l *layout) value(base unsafe.Pointer) []byte {
 		return binary.AppendVarint(l.number[:0], *(*int64)(base))
 	}
 	dst := l.buf[:0]
-	for _, f := range l.fields {
+	for i := range l.fields {
+		f := &l.fields[i]
 		p := unsafe.Add(base, f.offset)
 		switch f.kind {
 		case kindString, kindBytes:
@@ -47,7 +48,8 @@ func (l *layout) decodeValue(base unsafe.Pointer, src []byte) (at int) {
 		*(*int64)(base), at = binary.Varint(src)
 		return at
 	}
-	for _, f := range l.fields {
+	for i := range l.fields {
+		f := &l.fields[i]
 		p := unsafe.Add(base, f.offset)
 		switch f.kind {
 		case kindString, kindBytes:
