@@ -22,6 +22,9 @@ func (r *Reader) set(b *binding, record unsafe.Pointer, cell string) error {
 		*(*string)(b.In(record)) = cell
 		return nil
 	}
+	if b.SetDigits(record, cell) {
+		return nil
+	}
 	if err := r.parse(&b.column, record, cell); err != nil {
 		return RowError{fmt.Errorf("column %q: %s %w", b.name, fields.Quote(cell), err)}
 	}

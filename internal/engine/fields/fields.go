@@ -90,11 +90,8 @@ func (f *Field) Bits() int { return 8 * int(f.size) }
 // SetNumber parses decimal text into an Int, Uint or Float. Its errors are those
 // of package strconv.
 func (f *Field) SetNumber(record unsafe.Pointer, text string) error {
-	if f.Kind == Int && f.size == 8 {
-		if n, ok := shortInt(text); ok {
-			*(*int64)(f.In(record)) = n
-			return nil
-		}
+	if f.SetDigits(record, text) {
+		return nil
 	}
 	bits, err := f.parse(text)
 	switch p := f.In(record); f.size {
@@ -110,16 +107,22 @@ func (f *Field) SetNumber(record unsafe.Pointer, text string) error {
 	return err
 }
 
-// shortInt parses digits that are too few to overflow.
-func shortInt(text string) (n int64, ok bool) {
+// SetDigits is a short cut for the commonest number: a 64-bit Int of digits that
+// are too few to overflow. It reports whether it applied.
+func (f *Field) SetDigits(record unsafe.Pointer, text string) bool {
+	if f.Kind != Int || f.size != 8 || len(text) == 0 || len(text) > 18 {
+		return false
+	}
+	var n int64
 	for i := range len(text) {
 		digit := text[i] - '0'
 		if digit > 9 {
-			return 0, false
+			return false
 		}
 		n = n*10 + int64(digit)
 	}
-	return n, len(text) > 0 && len(text) <= 18
+	*(*int64)(f.In(record)) = n
+	return true
 }
 
 func (f *Field) parse(text string) (bits uint64, err error) {
@@ -144,7 +147,7 @@ func (f *Field) AppendNumber(dst []byte, record unsafe.Pointer) []byte {
 	bits := f.load(f.In(record))
 	switch spare := 64 - f.Bits(); f.Kind {
 	case Int:
-		return strconv.AppendInt(dst, int64(bits<<spare)>>spare, 10)
+		return AppendInt(dst, int64(bits<<spare)>>spare)
 	case Uint:
 		return strconv.AppendUint(dst, bits, 10)
 	default:
