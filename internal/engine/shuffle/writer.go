@@ -14,8 +14,6 @@ import (
 )
 
 const (
-	// Writes are whole multiples of writeSize, which the page cache can keep in
-	// large pieces that cost less to fill, read and free.
 	writeSize = 256 << 10
 
 	// SegmentBytes and segmentRecords bound a segment, unless it comes from one
@@ -77,7 +75,7 @@ func (w *Writer) Append(bucket, order int, records []byte, count int) error {
 		open.Size()+len(records) > SegmentBytes || open.Records()+count > segmentRecords {
 		w.seal()
 		if len(w.pending) >= writeSize {
-			if err := w.flush(len(w.pending) - len(w.pending)%writeSize); err != nil {
+			if err := w.flush(); err != nil {
 				return err
 			}
 		}
@@ -120,20 +118,19 @@ func (w *Writer) summarize(s Segment, records []byte) {
 	sum.Digest = xxh3.Hash(link[:])
 }
 
-// flush writes the first size pending bytes.
-func (w *Writer) flush(size int) error {
+func (w *Writer) flush() error {
 	err := fault.Point("shuffle.write")
 	if err == nil {
-		err = w.room.Admit(w.file, size)
+		err = w.room.Admit(w.file, len(w.pending))
 	}
 	if err == nil {
-		_, err = w.file.Write(w.pending[:size])
+		_, err = w.file.Write(w.pending)
 	}
 	if err != nil {
 		return &engine.DiskError{Err: err}
 	}
-	w.written += int64(size)
-	w.pending = append(w.pending[:0], w.pending[size:]...)
+	w.written += int64(len(w.pending))
+	w.pending = w.pending[:0]
 	return nil
 }
 
@@ -148,7 +145,7 @@ func (w *Writer) Finish() (Summary, error) {
 		digest:   w.summary.Digest,
 	}
 	w.pending = appendTrailer(w.pending, f, w.segments)
-	if err := w.flush(len(w.pending)); err != nil {
+	if err := w.flush(); err != nil {
 		return Summary{}, err
 	}
 	if err := w.file.Close(); err != nil {
