@@ -10,6 +10,8 @@ import (
 	"sort"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/mrmesh/mrnode/internal/engine/sorter"
 )
 
 // Func returns an encoded key's bucket.
@@ -30,7 +32,7 @@ func ByRange(bounds [][]byte) Func {
 	if len(bounds) == 0 {
 		return func([]byte) int { return 0 }
 	}
-	r := &ranges{bounds: bounds, shared: bounds[0][:commonPrefix(bounds[0], bounds[len(bounds)-1])]}
+	r := &ranges{bounds: bounds, shared: bounds[0][:sorter.CommonPrefix(bounds[0], bounds[len(bounds)-1])]}
 	r.heads = make([]uint64, 3*len(bounds)+1)
 	for i := range r.heads {
 		r.heads[i] = math.MaxUint64
@@ -105,11 +107,4 @@ func head(key []byte) (h uint64) {
 		h |= uint64(b) << (56 - 8*i)
 	}
 	return h
-}
-
-func commonPrefix(a, b []byte) (n int) {
-	for n < len(a) && n < len(b) && a[n] == b[n] {
-		n++
-	}
-	return n
 }

@@ -45,7 +45,7 @@ func (s *Sample) Bounds(buckets int, spread bool) ([][]byte, error) {
 	var seen int64
 	for bucket := int64(0); cursor.Next(); seen += int64(le.Uint32(cursor.Value)) {
 		if due := seen * int64(buckets) / s.total; due > bucket && (cursor.NewKey || spread) {
-			size := min(commonPrefix(previous, cursor.Key)+1, len(cursor.Key))
+			size := min(sorter.CommonPrefix(previous, cursor.Key)+1, len(cursor.Key))
 			bucket, bounds = due, append(bounds, bytes.Clone(cursor.Key[:size]))
 		}
 		previous = append(previous[:0], cursor.Key...)

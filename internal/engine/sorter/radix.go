@@ -68,6 +68,7 @@ func (r *radix) split(s span) {
 			return // the keys are equal
 		}
 		s.depth += prefixBytes
+		s.depth += r.shared(group, s.depth)
 		for i := range group {
 			group[i].loadPrefix(r.data, s.depth)
 			differing |= group[i].prefix ^ group[0].prefix
@@ -80,6 +81,32 @@ func (r *radix) split(s span) {
 	width := min(bits.Len(uint(len(group)))+1, maxDigitBits)
 	ends := r.scatter(group, uint(max(bits.Len64(differing)-width, 0)), width)
 	r.gather(s, ends)
+}
+
+// shared returns how many bytes from depth all the keys have in common, or zero
+// if those are fewer than a prefix holds.
+func (r *radix) shared(group []entry, depth uint32) uint32 {
+	common := r.data[group[0].key+depth : group[0].key+group[0].size]
+	for _, e := range group[1:] {
+		if common = common[:CommonPrefix(common, r.data[e.key+depth:e.key+e.size])]; len(common) < prefixBytes {
+			return 0
+		}
+	}
+	return uint32(len(common))
+}
+
+// CommonPrefix returns how many bytes a and b both start with.
+func CommonPrefix(a, b []byte) (n int) {
+	size := min(len(a), len(b))
+	for ; n+8 <= size; n += 8 {
+		if x := binary.LittleEndian.Uint64(a[n:]) ^ binary.LittleEndian.Uint64(b[n:]); x != 0 {
+			return n + bits.TrailingZeros64(x)/8
+		}
+	}
+	for n < size && a[n] == b[n] {
+		n++
+	}
+	return n
 }
 
 // scatter copies a group to the spare entries by one digit, and returns where
