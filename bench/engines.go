@@ -15,8 +15,9 @@ const (
 	clusterSize = 3
 	rivalRunner = "bench/rivals/run.sh"
 
-	quickEngines = "embedded,duckdb,unix,plain,read,mesh,spark-3"
-	fullEngines  = quickEngines + ",mesh-replicated,spark,hadoop"
+	// The quick form has no JVM: one that had little to warm up on would flatter mrnode.
+	quickEngines = "embedded,duckdb,unix,plain,read,mesh"
+	fullEngines  = quickEngines + ",mesh-replicated,spark-3,spark,hadoop"
 )
 
 // A starter readies an engine for a workload. It returns a trial for each of the
@@ -120,7 +121,9 @@ func unixTools(_ context.Context, b *bench, w workload) ([]trial, error) {
 }
 
 func hadoop(_ context.Context, b *bench, w workload) ([]trial, error) {
-	return b.local(b.removeOutput, rivalRunner, "hadoop", w.name, b.inputs(w)[0], b.output()), nil
+	trials := b.local(b.removeOutput, rivalRunner, "hadoop", w.name, b.inputs(w)[0], b.output())
+	trials[0].slowStart = true
+	return trials, nil
 }
 
 func plainGo(_ context.Context, b *bench, w workload) ([]trial, error) {

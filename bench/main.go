@@ -62,7 +62,7 @@ func parseFlags() (opts options, err error) {
 	sizeList := flag.String("size", "", "comma-separated sizes of each input, in `MB` (default 1000)")
 	workloadList := flag.String("workloads", "core", "comma-separated `list` out of the groups "+names(groups)+", or out of "+names(allWorkloads()))
 	engineList := flag.String("engines", "", "comma-separated `list` out of "+names(engines)+" (default "+fullEngines+")")
-	quick := flag.Bool("quick", false, "default to -size 100 -engines "+quickEngines)
+	quick := flag.Bool("quick", false, "default to -size 200 -engines "+quickEngines)
 	flag.Uint64Var(&opts.seed, "seed", 1, "seed of the inputs")
 	flag.IntVar(&opts.runs, "runs", 3, "timed runs; the ten-line job gets ten times as many")
 	flag.DurationVar(&opts.limit, "limit", 3*time.Minute, "give up a measurement if one run takes this long, or this long for each GB")
@@ -77,7 +77,7 @@ func parseFlags() (opts options, err error) {
 		return opts, errors.New("it takes only flags, -runs must be at least 1, and -chart needs -report")
 	}
 	if *quick {
-		*sizeList, *engineList = cmp.Or(*sizeList, "100"), cmp.Or(*engineList, quickEngines)
+		*sizeList, *engineList = cmp.Or(*sizeList, "200"), cmp.Or(*engineList, quickEngines)
 	}
 	opts.resultsFile = cmp.Or(opts.resultsFile, filepath.Join(opts.dataDir, "results.jsonl"))
 	for text := range strings.SplitSeq(cmp.Or(*sizeList, "1000"), ",") {

@@ -13,6 +13,9 @@ import (
 	"time"
 )
 
+// jitWarmUpMB is how much input an engine that compiles gets before it is timed, runs allowing.
+const jitWarmUpMB = 1000
+
 // trial is one way to run a workload.
 type trial struct {
 	variant string
@@ -22,6 +25,8 @@ type trial struct {
 	servers []int                                  // standing processes whose work counts too
 	// compiles says that the engine gets faster as it runs.
 	compiles bool
+	// slowStart says that no run is short enough to need many repeats.
+	slowStart bool
 }
 
 // running is a run that has begun. Its wait returns the CPU seconds of its own processes.
@@ -56,9 +61,13 @@ func process(command func(context.Context) *exec.Cmd) func(context.Context) (run
 // process gains nothing from one before it, once its input is cached.
 func (b *bench) repeats(w workload, t trial) (warmUps, timed int) {
 	switch {
+	case t.slowStart:
+		return 0, b.runs
 	case w.data == tenLines:
 		return 10, 10 * b.runs
-	case t.compiles || w.sizeMB <= 100:
+	case t.compiles:
+		return min(max(jitWarmUpMB/w.sizeMB, 1), b.runs), b.runs
+	case w.sizeMB <= 100:
 		return 1, b.runs
 	}
 	return 0, b.runs

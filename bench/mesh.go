@@ -18,17 +18,12 @@ import (
 // leftoverSlack is too little for its deletion to disturb a run.
 const leftoverSlack = 64 << 10
 
-// dataFolders are where a node keeps blocks, spills and shuffle files.
-var dataFolders = []string{"blocks", "jobs"}
-
 // standingMesh serves one workload after another, and holds only the input of the latest.
 type standingMesh struct {
 	*devmesh.Mesh
-	bench  *bench
-	dir    string
-	loaded []string // local paths
-	// atRest is what the data folders hold with only the input in them.
-	atRest    int64
+	bench     *bench
+	dir       string
+	loaded    []string // local paths
 	hasOutput bool
 }
 
@@ -95,7 +90,7 @@ func (m *standingMesh) load(ctx context.Context, inputs []string) (stored []stri
 		return stored, err
 	}
 	if m.loaded != nil {
-		if err := m.remove(ctx, "/in", 0); err != nil {
+		if err := m.remove(ctx, "/in"); err != nil {
 			return nil, err
 		}
 	}
@@ -104,7 +99,7 @@ func (m *standingMesh) load(ctx context.Context, inputs []string) (stored []stri
 			return nil, err
 		}
 	}
-	m.loaded, m.atRest = inputs, m.bytesOnDisk()
+	m.loaded = inputs
 	return stored, nil
 }
 
@@ -113,27 +108,57 @@ func (m *standingMesh) removeOutput(ctx context.Context) error {
 		return nil
 	}
 	m.hasOutput = false
-	return m.remove(ctx, "/out", m.atRest)
+	return m.remove(ctx, "/out")
 }
 
-// remove returns once the nodes, which delete in the background, have only so many bytes left.
-func (m *standingMesh) remove(ctx context.Context, path string, left int64) error {
-	if err := execute(m.client(ctx, "fs", "rm", "-r", "--skip-trash", path)); err != nil {
+// remove returns once the nodes, which delete in the background, are rid of a
+// folder's blocks and of all shuffle files.
+func (m *standingMesh) remove(ctx context.Context, folder string) error {
+	doomed, err := m.blockFiles(ctx, folder)
+	if err != nil {
 		return err
 	}
+	if err := execute(m.client(ctx, "fs", "rm", "-r", "--skip-trash", folder)); err != nil {
+		return err
+	}
+	doomed = append(doomed, "jobs")
 	for deadline := time.Now().Add(time.Minute); ctx.Err() == nil; time.Sleep(20 * time.Millisecond) {
-		extra := m.bytesOnDisk() - left
-		if extra <= leftoverSlack {
+		left := m.bytesIn(doomed)
+		if left <= leftoverSlack {
 			return nil
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("a minute after %s was removed, the nodes still hold %d bytes too many", path, extra)
+			return fmt.Errorf("a minute after %s was removed, the nodes still hold %d bytes of it or of shuffles", folder, left)
 		}
 	}
 	return ctx.Err()
 }
 
-func (m *standingMesh) bytesOnDisk() (total int64) {
+// blockFiles returns the paths, within a node's data directory, of a folder's blocks.
+func (m *standingMesh) blockFiles(ctx context.Context, folder string) (paths []string, err error) {
+	c, err := m.Dial(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer c.Close()
+	files, err := c.Stat(ctx, folder+"/**")
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		for _, block := range file.Blocks {
+			paths = append(paths, filepath.Join("blocks", "held", block.ID))
+		}
+	}
+	slices.Sort(paths)
+	if paths = slices.Compact(paths); m.bytesIn(paths) == 0 {
+		return nil, fmt.Errorf("no block of %s is where nodes are thought to keep them", folder)
+	}
+	return paths, nil
+}
+
+// bytesIn adds up files and folders in every node's data directory.
+func (m *standingMesh) bytesIn(paths []string) (total int64) {
 	add := func(_ string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() {
 			if info, err := entry.Info(); err == nil {
@@ -143,8 +168,8 @@ func (m *standingMesh) bytesOnDisk() (total int64) {
 		return nil // files vanish during the walk
 	}
 	for _, node := range m.Nodes() {
-		for _, folder := range dataFolders {
-			_ = filepath.WalkDir(filepath.Join(node.DataDir, folder), add)
+		for _, path := range paths {
+			_ = filepath.WalkDir(filepath.Join(node.DataDir, path), add)
 		}
 	}
 	return total
