@@ -35,3 +35,6 @@ func AdoptOrphans() {}
 
 // KillDescendants does nothing here, so only a worker's process group dies with it.
 func KillDescendants(int) {}
+
+// EndOwnDescendants does nothing here either.
+func EndOwnDescendants() {}

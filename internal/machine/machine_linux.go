@@ -2,12 +2,14 @@ package machine
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"os"
 	"path"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -74,6 +76,21 @@ func KillDescendants(pid int) {
 				KillDescendants(child)
 				_ = unix.Kill(child, unix.SIGKILL)
 			}
+		}
+	}
+}
+
+// EndOwnDescendants kills and reaps until this process has no child. One pass
+// can miss an orphan that is adopted meanwhile.
+func EndOwnDescendants() {
+	const patience = 5 * time.Second // for one that is stuck in the kernel
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); {
+		pid, err := unix.Wait4(-1, nil, unix.WNOHANG, nil)
+		if errors.Is(err, unix.ECHILD) {
+			return
+		} else if pid == 0 {
+			KillDescendants(os.Getpid())
+			time.Sleep(time.Millisecond)
 		}
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"time"
 
@@ -221,19 +220,5 @@ func (p *process) close() {
 	_ = p.messages.finish() // after a failure, so only the log matters
 	for _, each := range []*pipe{p.stdin, p.stdout, p.stderr, p.reaped} {
 		each.close()
-	}
-}
-
-// killLeftovers ends and reaps what commands have left behind, which the worker
-// has adopted. Where it cannot adopt, they die with its process group.
-func killLeftovers() {
-	for deadline := time.Now().Add(lingering); time.Now().Before(deadline); {
-		pid, err := unix.Wait4(-1, nil, unix.WNOHANG, nil)
-		if errors.Is(err, unix.ECHILD) {
-			return
-		} else if pid == 0 {
-			machine.KillDescendants(os.Getpid())
-			time.Sleep(time.Millisecond)
-		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/mrmesh/mrnode/internal/engine"
 	"github.com/mrmesh/mrnode/internal/engine/flow"
+	"github.com/mrmesh/mrnode/internal/machine"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/wire"
 )
@@ -40,7 +41,7 @@ func (p *program) Run(task *plan.Task, env engine.Env) (plan.Result, error) {
 	if j.plan.Fingerprint != task.Fingerprint || task.Stage < 0 || task.Stage >= len(j.stages) {
 		return plan.Result{}, errors.New("this node's mrnode plans the job otherwise than the client's; run one version on both")
 	}
-	defer killLeftovers()
+	defer machine.EndOwnDescendants()
 	j.scratch = env.ScratchDir
 	result, err := p.runner.Run(j.stages[task.Stage], j.plan.Stages[task.Stage].ReadsFiles(), task, env)
 	if err != nil {

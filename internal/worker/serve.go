@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"runtime/debug"
 	"syscall"
 
@@ -34,6 +35,8 @@ func Serve(program engine.Program) {
 	syscall.CloseOnExec(socketFD)
 	syscall.CloseOnExec(lifelineFD)
 	machine.AdoptOrphans()
+	// The parent's death can bring either, and they would end this process before its children.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP, syscall.SIGPIPE)
 	go func() {
 		_, _ = os.NewFile(lifelineFD, "lifeline").Read(make([]byte, 1))
 		if !fault.Unguarded("lifeline") {
@@ -71,7 +74,7 @@ func nextRequest(parent *link) (req request, err error) {
 
 // die ends the process group, so that no child of the job outlives it.
 func die() {
-	machine.KillDescendants(os.Getpid())
+	machine.EndOwnDescendants()
 	if syscall.Getpgrp() == os.Getpid() {
 		_ = syscall.Kill(0, syscall.SIGKILL)
 	}
