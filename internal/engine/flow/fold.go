@@ -64,6 +64,9 @@ func (f *folder[K, V]) emitter(records *int64) func(K, V) {
 			f.add(keys.Key(&key), value)
 		}
 	}
+	if emit, isString := any(t.StringAdder(records)).(func(K, V)); isString && keys.Plain() {
+		return emit
+	}
 	if keys.Plain() {
 		return func(key K, value V) {
 			*records++

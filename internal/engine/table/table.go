@@ -127,6 +127,23 @@ func (t *Table[V]) Add(b []byte, value V) {
 	}
 }
 
+// StringAdder returns Add for string keys, which also counts its calls. It spares
+// a short key one call, which is a good part of all that it costs.
+//
+//go:noinline
+func (t *Table[V]) StringAdder(calls *int64) func(string, V) {
+	return func(s string, value V) {
+		*calls++
+		b := memory.Bytes(s)
+		if t.resting > 0 || t.waiting == batchSize-1 || !loadsWhole(b) || !overreads {
+			t.Add(b, value)
+			return
+		}
+		t.batch[uint(t.waiting)%batchSize] = slot[V]{loadShort(b), value}
+		t.waiting++
+	}
+}
+
 func (t *Table[V]) addLong(b []byte, value V) {
 	limit := min(maxStaged, cap(t.store)/2)
 	if len(b) > cap(t.store)/4 {
