@@ -66,6 +66,21 @@ func TestMissingFileCostsOnlyItsOwnMap(t *testing.T) {
 	}
 }
 
+func TestSteadyResultsDoNotHoldUpStarts(t *testing.T) {
+	w := newWorld(t, 1, 3, 1)
+	w.put(12, 4, 3)
+	id := w.submit(tracker.Spec{SplitSize: 8}, behaviour{plan: chain(), ticks: takes(1)})
+	w.run(1)
+	w.now += tick
+	for _, m := range w.nodes {
+		m.work()
+		w.mustCommit(ledger.Entry{Jobs: w.scheduler.Decide(w.leader.Tracker, w.leader.Catalog, w.now)})
+	}
+	if maps := w.job(id).Stages[0]; maps.Done != 3 || maps.Running != 2 {
+		t.Fatalf("after a result before each of three decisions, the maps are %+v", maps)
+	}
+}
+
 func TestReducerThatCannotFetchDoesNotCondemnHealthyMaps(t *testing.T) {
 	w, id := midReduce(t)
 	w.nodes[0].deaf = true

@@ -35,6 +35,8 @@ type Scheduler struct {
 	jobs map[string]*jobNotes
 	// starts are the last decision's, which the log may have refused or lost.
 	starts []Command
+	// recorded says that the last decision had events, so that the next must act on them.
+	recorded bool
 }
 
 type contact struct {
@@ -117,6 +119,7 @@ type view struct {
 // Decide returns the next commands. Call it again once they are applied, until
 // it returns none. It takes a step in three parts, each on a state that has
 // the part before: what has happened, what jobs do next, what starts where.
+// Newer events go along with the later parts, since in a large mesh they never stop.
 func (s *Scheduler) Decide(state *State, files *catalog.Catalog, now int64) []Command {
 	if now-s.lastDecision > int64(LossTimeout-2*ReportInterval) {
 		s.since = now // the silence may be this leader's own
@@ -128,14 +131,16 @@ func (s *Scheduler) Decide(state *State, files *catalog.Catalog, now int64) []Co
 		return now-c.at > int64(LossTimeout) && s.news[id] == nil && state.Node(id) == nil
 	})
 	v.requeueUnstarted()
-	if commands := v.recordEvents(); len(commands) > 0 {
-		return commands
+	events, due := v.recordEvents(), s.recorded
+	if s.recorded = len(events) > 0; s.recorded && !due {
+		return events
 	}
-	if commands := v.advanceJobs(); len(commands) > 0 {
-		return commands
+	commands := v.advanceJobs()
+	if len(commands) == 0 {
+		s.starts = v.fillSlots()
+		commands = s.starts
 	}
-	s.starts = v.fillSlots()
-	return s.starts
+	return slices.Concat(commands, events)
 }
 
 func (v view) requeueUnstarted() {
