@@ -1,6 +1,7 @@
 package chaostests
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"io/fs"
@@ -83,7 +84,9 @@ func TestAThousandJobsLeaveNothingBehind(t *testing.T) {
 	}
 	start := m.footprint()
 	t.Log("at the start:", start)
-	var last footprint
+	// Raft keeps about 10,000 entries, in a file that grows by doubling.
+	const maxLog = 24 << 20
+	var full int64
 	for round := 1; round <= 3; round++ {
 		runJobs(1000)
 		var now footprint
@@ -95,9 +98,8 @@ func TestAThousandJobsLeaveNothingBehind(t *testing.T) {
 			return nil
 		})
 		t.Logf("after %d jobs: %v", 1000*round, now)
-		if round == 3 && (now.heap > last.heap*3/2 || now.log > last.log*3/2) {
+		if full = cmp.Or(full, now.heap); now.heap > full*5/4 || now.log > 3*maxLog {
 			t.Fatal("the history is not bounded")
 		}
-		last = now
 	}
 }
