@@ -161,7 +161,7 @@ func below(root, name string) (string, error) {
 // unpacker cuts one stream into files of known sizes.
 type unpacker struct {
 	todo  []catalog.File // with local paths
-	file  *disk.File     // nil between files
+	file  *disk.Uncached // nil between files
 	left  int64
 	syncs errgroup.Group
 }
@@ -183,7 +183,7 @@ func (u *unpacker) Write(p []byte) (n int, err error) {
 }
 
 // advance goes on to the first file that still lacks bytes, if any does.
-func (u *unpacker) advance() (err error) {
+func (u *unpacker) advance() error {
 	for u.left == 0 {
 		if u.file != nil {
 			u.syncs.Go(u.file.Close)
@@ -192,10 +192,11 @@ func (u *unpacker) advance() (err error) {
 		if len(u.todo) == 0 {
 			return nil
 		}
-		if u.file, err = disk.Create(u.todo[0].Path); err != nil {
+		file, err := disk.Create(u.todo[0].Path)
+		if err != nil {
 			return err
 		}
-		u.left, u.todo = u.todo[0].Size, u.todo[1:]
+		u.file, u.left, u.todo = file.Uncached(), u.todo[0].Size, u.todo[1:]
 	}
 	return nil
 }
@@ -203,7 +204,7 @@ func (u *unpacker) advance() (err error) {
 func (u *unpacker) close() error {
 	err := u.advance()
 	if u.file != nil {
-		u.file.Abort()
+		_ = u.file.Close() // the caller removes all that was written
 		err = fmt.Errorf("the mesh sent %d bytes too few for a file", u.left)
 	}
 	return cmp.Or(u.syncs.Wait(), err)

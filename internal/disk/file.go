@@ -40,10 +40,6 @@ func create(path string, perm fs.FileMode) (*File, error) {
 // KeepReserve makes writes fail before the disk is full, as a Guard does.
 func (f *File) KeepReserve() { f.guard = new(Guard) }
 
-// BypassCache asks that writes go straight to the disk, or no longer. While they
-// do, their memory, size and place in the file must be multiples of a page.
-func (f *File) BypassCache(on bool) { bypassCache(f.file, on) }
-
 // Write appends p. After an error, every later Write and Close fails too.
 func (f *File) Write(p []byte) (int, error) {
 	if f.err == nil && f.guard != nil {

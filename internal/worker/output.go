@@ -11,6 +11,9 @@ import (
 	"github.com/mrmesh/mrnode/internal/disk"
 )
 
+// minUncachedMemory is the least with which a task can spare the buffers of a disk.Uncached.
+const minUncachedMemory = 96 << 20
+
 // BlockPath returns where the nth block of the order's part is written.
 func (o *Order) BlockPath(n int) string { return filepath.Join(o.BlockDir, strconv.Itoa(n)) }
 
@@ -35,7 +38,7 @@ func createPart(order *Order) (io.WriteCloser, error) {
 	if order.Task.Memory < minUncachedMemory {
 		return file, nil
 	}
-	return &uncachedPart{file: file}, nil
+	return file.Uncached(), nil
 }
 
 type noPart struct{ io.Writer }

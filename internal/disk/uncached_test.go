@@ -1,4 +1,4 @@
-package worker
+package disk
 
 import (
 	"bytes"
@@ -6,21 +6,20 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-
-	"github.com/mrmesh/mrnode/internal/plan"
 )
 
-func TestPartHoldsWhatWasWritten(t *testing.T) {
+func TestUncachedFileHoldsWhatWasWritten(t *testing.T) {
 	data := make([]byte, (uncachedChunks+3)*uncachedChunk+77)
 	source := rand.NewChaCha8([32]byte{})
 	_, _ = source.Read(data)
 	random := rand.New(source)
 	for _, size := range []int{0, 5, uncachedChunk, uncachedChunk + 1, 2 * uncachedChunk, 3 * uncachedChunk, len(data)} {
 		path := filepath.Join(t.TempDir(), "part")
-		part, err := createPart(&Order{PartPath: path, Task: plan.Task{Memory: minUncachedMemory}})
+		file, err := Create(path)
 		if err != nil {
 			t.Fatal(err)
 		}
+		part := file.Uncached()
 		for rest := data[:size]; len(rest) > 0; {
 			piece := rest[:min(len(rest), random.IntN(1<<random.IntN(24)))]
 			if n, err := part.Write(piece); n != len(piece) || err != nil {

@@ -1,9 +1,8 @@
-package worker
+package disk
 
 import (
 	"sync"
 
-	"github.com/mrmesh/mrnode/internal/disk"
 	"github.com/mrmesh/mrnode/internal/engine/memory"
 )
 
@@ -11,17 +10,15 @@ const (
 	// uncachedChunk is a multiple of any disk's block.
 	uncachedChunk  = 2 << 20
 	uncachedChunks = 3
-	// A task with less memory than this has none to spare for the chunks.
-	minUncachedMemory = 96 << 20
 )
 
 var uncachedSpaces = sync.Pool{New: func() any { return new(memory.Workspace) }}
 
-// uncachedPart writes a part past the page cache, which for a sort costs more to
+// Uncached writes a file past the page cache, which for a sort costs more to
 // fill than the sorting does. The disk works on one chunk while the next is
-// filled. The start and the end are written as usual, and so all of a small part.
-type uncachedPart struct {
-	file *disk.File
+// filled. The start and the end are written as usual, and so all of a small file.
+type Uncached struct {
+	file *File
 	head int // bytes of the first chunk so far
 
 	space   *memory.Workspace
@@ -30,6 +27,9 @@ type uncachedPart struct {
 	sent    int
 	writes  [uncachedChunks]*chunkWrite // the latest of each chunk
 }
+
+// Uncached returns the writer that takes the place of f.
+func (f *File) Uncached() *Uncached { return &Uncached{file: f} }
 
 type chunkWrite struct {
 	done chan struct{}
@@ -44,7 +44,8 @@ func (w *chunkWrite) wait() error {
 	return w.err
 }
 
-func (u *uncachedPart) Write(p []byte) (n int, err error) {
+// Write appends p.
+func (u *Uncached) Write(p []byte) (n int, err error) {
 	if u.head < uncachedChunk {
 		n, err = u.file.Write(p[:min(len(p), uncachedChunk-u.head)])
 		u.head += n
@@ -62,7 +63,7 @@ func (u *uncachedPart) Write(p []byte) (n int, err error) {
 }
 
 // nextChunk sends the full chunk on its way, and waits until another is free.
-func (u *uncachedPart) nextChunk() (err error) {
+func (u *Uncached) nextChunk() (err error) {
 	if u.chunks != nil {
 		u.send()
 	} else {
@@ -70,14 +71,14 @@ func (u *uncachedPart) nextChunk() (err error) {
 		if u.chunks, err = u.space.Bytes(uncachedChunks * uncachedChunk); err != nil {
 			return err
 		}
-		u.file.BypassCache(true)
+		bypassCache(u.file.file, true)
 	}
 	next := u.sent % uncachedChunks
 	u.filling = u.chunks[next*uncachedChunk:][:0:uncachedChunk]
 	return u.writes[next].wait()
 }
 
-func (u *uncachedPart) send() {
+func (u *Uncached) send() {
 	chunk, before, write := u.filling, u.latest(), &chunkWrite{done: make(chan struct{})}
 	u.writes[u.sent%uncachedChunks] = write
 	u.sent++
@@ -88,16 +89,16 @@ func (u *uncachedPart) send() {
 	}()
 }
 
-func (u *uncachedPart) latest() *chunkWrite {
+func (u *Uncached) latest() *chunkWrite {
 	return u.writes[(u.sent+uncachedChunks-1)%uncachedChunks]
 }
 
 // Close writes the rest, syncs the file and closes it.
-func (u *uncachedPart) Close() error {
+func (u *Uncached) Close() error {
 	if u.chunks != nil {
 		// Closing the file reports any write that failed.
 		_ = u.latest().wait()
-		u.file.BypassCache(false)
+		bypassCache(u.file.file, false)
 		_, _ = u.file.Write(u.filling)
 		uncachedSpaces.Put(u.space)
 		u.space, u.chunks, u.filling = nil, nil, nil
