@@ -79,7 +79,7 @@ func seededRun(t *testing.T, seed uint64, total *tally) {
 	w.gates = gates[:1]
 	j := m.run(w)
 	var blows []chaos.Blow
-	mended := 0
+	mended, firstAddrs := 0, m.Peers()
 	for i, f := range faults {
 		j.awaitHolder("the job to reach its next gate", func(h holder) bool { return h.stage == gates[i].stage && h.number >= gates[i].from })
 		j.hold(gates[i+1 : min(i+2, len(gates))]...)
@@ -96,6 +96,10 @@ func seededRun(t *testing.T, seed uint64, total *tally) {
 		}
 		for ; mended <= i; mended++ {
 			check(t, blows[mended].Mend(m.ctx, nil))
+		}
+		// A client cannot find a mesh whose nodes have all moved before it has heard from one.
+		if !slices.ContainsFunc(m.Peers(), func(addr string) bool { return slices.Contains(firstAddrs, addr) }) {
+			j.replaceClients()
 		}
 	}
 	info := j.succeeds()

@@ -13,7 +13,7 @@ import (
 	"github.com/mrmesh/mrnode/transfer"
 )
 
-const benchBytes = 192 << 20
+const benchBytes = 768 << 20
 
 // BenchmarkTransfer moves the same bytes over a bare QUIC stream, from a local
 // file into a node with one copy, and back into a local file. Both ends are in

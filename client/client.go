@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/pause"
 	"github.com/mrmesh/mrnode/internal/wire"
 	"github.com/mrmesh/mrnode/transfer"
 )
@@ -85,7 +86,7 @@ func (c *Client) exchange(ctx context.Context, path string, request []byte, tire
 	if start.Sub(foundAt) > refreshEvery {
 		peer, silence = c.peers.find(ctx, peer, headStart)
 	}
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+	for delay := firstPause; ; delay = min(2*delay, longestPause) {
 		err := silence
 		if err == nil {
 			var reply []byte
@@ -96,7 +97,7 @@ func (c *Client) exchange(ctx context.Context, path string, request []byte, tire
 		if tireless && silence == nil {
 			start = time.Now()
 		}
-		if err := sleep(ctx, pause); err != nil {
+		if err := pause.For(ctx, delay); err != nil {
 			return nil, err
 		}
 		if time.Since(start) > c.patience {
@@ -118,7 +119,7 @@ func (c *Client) try(ctx context.Context, peer transfer.Peer, path string, reque
 	abandon := func() { cancel(wire.Errorf(wire.Unavailable, "the node at %s did not answer", peer.Addr)) }
 	defer time.AfterFunc(c.patience, abandon).Stop()
 	go func() {
-		for sleep(ctx, checkEvery) == nil {
+		for pause.For(ctx, checkEvery) == nil {
 			if found, err := c.peers.find(ctx, peer, headStart); err != nil || found != peer {
 				abandon()
 			}
@@ -129,15 +130,6 @@ func (c *Client) try(ctx context.Context, peer transfer.Peer, path string, reque
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	return reply, nil
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	case <-time.After(d):
-		return nil
-	}
 }
 
 // newRequestID returns what makes a repeated request take effect once.

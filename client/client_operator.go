@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/pause"
 	"github.com/mrmesh/mrnode/internal/wire"
 )
 
@@ -27,7 +28,7 @@ type Backup = api.Backup
 func (c *Client) Drain(ctx context.Context, node string, watch func(DrainProgress)) (DrainProgress, error) {
 	drain, err := api.DrainNode.Call(ctx, c, api.DrainOrder{RequestID: newRequestID(), Node: node})
 	var obstacle string
-	for since := time.Now(); err == nil; err = sleep(ctx, drainPoll) {
+	for since := time.Now(); err == nil; err = pause.For(ctx, drainPoll) {
 		progress, err := api.WatchDrain.Call(ctx, c, drain)
 		switch {
 		case err == nil && progress.Safe && progress.Caveat != "":

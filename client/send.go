@@ -9,6 +9,7 @@ import (
 
 	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/pause"
 )
 
 var errNoTaker = errors.New("no node could store a block")
@@ -17,7 +18,7 @@ var errNoTaker = errors.New("no node could store a block")
 func (b *outgoing) store() error {
 	u := b.upload
 	err := b.send()
-	if errors.Is(err, errNoTaker) && sleep(u.ctx, time.Second) == nil && u.renew() == nil {
+	if errors.Is(err, errNoTaker) && pause.For(u.ctx, time.Second) == nil && u.renew() == nil {
 		err = b.send() // the nodes may have restarted or been replaced
 	}
 	return err

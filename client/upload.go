@@ -17,6 +17,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/blockfile"
 	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/pause"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/wire"
 )
@@ -107,7 +108,7 @@ func (c *Client) openUpload(ctx context.Context, options PutOptions, request api
 	u.sends.SetLimit(parallelSends)
 	u.setNodes(opened.Nodes)
 	go func() {
-		for sleep(u.ctx, renewEvery) == nil {
+		for pause.For(u.ctx, renewEvery) == nil {
 			if err := u.renew(); err != nil {
 				u.fail(err)
 			}
@@ -120,7 +121,7 @@ func (c *Client) openUpload(ctx context.Context, options PutOptions, request api
 func (u *upload) resumeWith(r *resumer) error {
 	u.resumer = r
 	u.saving.Go(func() {
-		for sleep(u.ctx, keepEvery) == nil {
+		for pause.For(u.ctx, keepEvery) == nil {
 			r.save(u.ctx, u.client, u.lease)
 		}
 	})

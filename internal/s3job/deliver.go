@@ -9,6 +9,7 @@ import (
 
 	"github.com/mrmesh/mrnode/internal/driver"
 	"github.com/mrmesh/mrnode/internal/ledger"
+	"github.com/mrmesh/mrnode/internal/pause"
 	"github.com/mrmesh/mrnode/internal/s3store"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/wire"
@@ -64,7 +65,7 @@ func (c *courier) run(ctx context.Context) {
 	defer cancel()
 	c.renew(ctx) // the claim may be old, after an election
 	renewing.Go(func() {
-		for sleep(ctx, s3store.RenewEvery) {
+		for pause.For(ctx, s3store.RenewEvery) == nil {
 			c.renew(ctx)
 		}
 	})
@@ -80,7 +81,7 @@ func (c *courier) run(ctx context.Context) {
 			report.Failure = err.Error()
 		}
 		if c.driver.Command(ctx, tracker.Command{Close: report}) != nil {
-			sleep(ctx, retryPause)
+			_ = pause.For(ctx, retryPause) // the loop sees that ctx has ended
 		}
 	}
 }
@@ -141,7 +142,7 @@ func (c *courier) settle(ctx context.Context, state tracker.JobState, parts []*s
 	for deadline := (time.Time{}); ; {
 		err := work(ctx, parts, c.confirm)
 		deadline = cmp.Or(deadline, time.Now().Add(patience))
-		if wire.KindOf(err) != wire.Unavailable || time.Now().After(deadline) || !sleep(ctx, retryPause) {
+		if wire.KindOf(err) != wire.Unavailable || time.Now().After(deadline) || pause.For(ctx, retryPause) != nil {
 			return err
 		}
 	}
@@ -152,13 +153,4 @@ func (c *courier) confirm(ctx context.Context) error {
 		return wire.Errorf(wire.Unavailable, "%v", err)
 	}
 	return nil
-}
-
-// sleep reports whether ctx is still going afterwards.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

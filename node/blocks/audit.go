@@ -12,6 +12,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/pause"
 )
 
 const (
@@ -50,7 +51,7 @@ func (s *Store) Run(ctx context.Context) {
 	defer scrubbing.Wait()
 	scrubbing.Go(func() { s.scrub(ctx) })
 	a := newAuditor(s)
-	for rest := settleTime; sleep(ctx, rest); {
+	for rest := settleTime; pause.For(ctx, rest) == nil; {
 		select {
 		case <-s.changed: // this audit covers it
 		default:
@@ -62,16 +63,6 @@ func (s *Store) Run(ctx context.Context) {
 		case <-s.changed:
 		case <-time.After(next - rest):
 		}
-	}
-}
-
-// sleep reports whether ctx is still alive after d.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }
 

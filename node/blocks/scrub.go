@@ -12,6 +12,7 @@ import (
 
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/disk"
+	"github.com/mrmesh/mrnode/internal/pause"
 )
 
 const (
@@ -39,7 +40,7 @@ type bookmark struct {
 func (s *Store) scrub(ctx context.Context) {
 	for mark := s.loadBookmark(); ctx.Err() == nil; {
 		if mark.Done {
-			if !sleep(ctx, min(time.Until(mark.Began.Add(scrubEvery)), scrubEvery)) {
+			if pause.For(ctx, min(time.Until(mark.Began.Add(scrubEvery)), scrubEvery)) != nil {
 				return
 			}
 			mark = bookmark{Version: bookmarkVersion, Began: time.Now()}
