@@ -71,7 +71,7 @@ func printStatus(w io.Writer, status api.MeshStatus) error {
 		fmt.Fprintln(table, term.Safe(status.Hold))
 	}
 	if status.Spare > 0 {
-		fmt.Fprintf(table, "Any %s may fail, and work goes on with every file whole.\n", term.Count(status.Spare, "more node"))
+		fmt.Fprintf(table, "%s may fail, no matter which, and work goes on with every file whole.\n", term.Count(status.Spare, "more node"))
 	} else {
 		fmt.Fprintln(table, "No more nodes may fail: the next could pause the mesh or put a file out of reach.")
 	}
