@@ -108,7 +108,7 @@ func (l *leadership) locateResult(ctx context.Context, prefix string) (result ap
 		if !held {
 			return wire.Errorf(wire.NotFound, "the mesh keeps no output of job %s: it has been collected, or has waited for over a day", job.ID)
 		}
-		result = api.Result{Parts: slices.Clone(parts), Blocks: state.Catalog.BlocksOf(parts), Nodes: state.Tracker.CatalogNodes()}
+		result = api.Result{Parts: slices.Clone(parts), Blocks: state.Catalog.BlocksOf(parts), Nodes: l.nodesOf(state)}
 		return nil
 	})
 	return result, err
@@ -128,7 +128,7 @@ func (l *leadership) activity(ctx context.Context, since tracker.Time) (tracker.
 func (l *leadership) replayJob(ctx context.Context, query api.ReplayQuery) (replay api.Replay, err error) {
 	err = l.readJob(ctx, query.Job, func(state *ledger.Ledger, job *tracker.Job) (err error) {
 		if replay.Assignment, err = job.Replay(query.Platform, state.Catalog); err == nil {
-			replay.Label, replay.Stages, replay.Nodes = job.CulpritLabel(), job.Plan.Stages, state.Tracker.CatalogNodes()
+			replay.Label, replay.Stages, replay.Nodes = job.CulpritLabel(), job.Plan.Stages, l.nodesOf(state)
 		}
 		return err
 	})

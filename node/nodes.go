@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/api"
@@ -87,6 +88,11 @@ func (l *leadership) nodesOf(state *ledger.Ledger) []catalog.Node {
 	for i, node := range nodes {
 		gauges := l.driver.Gauges(node.ID)
 		nodes[i].Free, nodes[i].Capacity = gauges.DiskFree, gauges.DiskSize
+		// A node that has just restarted at another address serves before the log has that.
+		member, _ := l.node.members.Lookup(node.ID)
+		if boot, err := strconv.ParseUint(member.Boot, 10, 64); err == nil && boot > state.Tracker.Nodes[i].Boot {
+			nodes[i].Addr = member.Addr
+		}
 	}
 	return nodes
 }
