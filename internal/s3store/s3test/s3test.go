@@ -58,7 +58,8 @@ func New(t testing.TB) *Space {
 	if parsed, err := netip.ParseAddrPort(address); err != nil || !parsed.Addr().IsLoopback() {
 		t.Fatalf("%s must be a loopback IP:PORT", AddressVariable)
 	}
-	s := &Space{t: t, prefix: strings.ToLower(rand.Text()[:8]) + "/"}
+	// The name starts with a digit, so that no test's glob matches it by chance.
+	s := &Space{t: t, prefix: "0" + strings.ToLower(rand.Text()[:8]) + "/"}
 	var err error
 	s.client, err = NewClient(address)
 	s.check(err)
