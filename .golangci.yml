@@ -19,7 +19,7 @@ linters:
             - "${base-path}/mr/**"
             - "${base-path}/internal/**"
             - "!${base-path}/internal/devmesh/**"
-            - "!${base-path}/internal/chaos/**"
+            - "!${base-path}/internal/devmesh/chaos/**"
           deny:
             - {pkg: github.com/mrmesh/mrnode/transfer, desc: &no-mesh "jobs and the packages under them know nothing of the mesh"}
             - {pkg: github.com/mrmesh/mrnode/membership, desc: *no-mesh}
@@ -44,7 +44,7 @@ linters:
           deny:
             - {pkg: github.com/quic-go/quic-go, desc: only package transfer uses quic-go}
         s3:
-          files: ["$all", "!${base-path}/internal/s3store/**"]
+          files: ["$all", "!${base-path}/internal/s3/s3store/**"]
           deny:
             - {pkg: github.com/minio/minio-go, desc: only package s3store uses minio-go}
         pure:

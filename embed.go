@@ -8,10 +8,9 @@ import "embed"
 // package mr and of all that it imports from this module.
 //
 //go:embed go.mod go.sum LICENSE
-//go:embed mr internal/engine/*.go internal/engine/*/*.go
-//go:embed internal/blockfile/*.go internal/catalog/*.go internal/disk/*.go internal/driver/*.go
-//go:embed internal/embedded/*.go internal/executor/*.go internal/fault/*.go internal/inputs/*.go
-//go:embed internal/jobcli/*.go internal/jobinput/*.go internal/jobmain/*.go internal/ledger/*.go internal/machine/*.go
-//go:embed internal/outdir/*.go internal/plan/*.go internal/term/*.go internal/tracker/*.go
-//go:embed internal/wire/*.go internal/worker/*.go
+//go:embed mr internal/engine/*.go internal/engine/*/*.go internal/base/*/*.go
+//go:embed internal/plan/*.go internal/tracker/*.go internal/catalog/*.go internal/ledger/*.go internal/blockfile/*.go
+//go:embed internal/driver/*.go internal/executor/*.go internal/worker/*.go internal/embedded/*.go
+//go:embed internal/job/jobmain/*.go internal/job/jobcli/*.go internal/job/jobinput/*.go
+//go:embed internal/job/inputs/*.go internal/job/outdir/*.go
 var Source embed.FS

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/mrmesh/mrnode/internal/profiles"
+	"github.com/mrmesh/mrnode/internal/job/profiles"
 )
 
 const (

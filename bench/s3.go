@@ -7,7 +7,7 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/mrmesh/mrnode/internal/s3store/s3test"
+	"github.com/mrmesh/mrnode/internal/s3/s3test"
 )
 
 // onS3 runs embedded, from and to a throwaway server on loopback, whose own CPU
@@ -15,7 +15,7 @@ import (
 func onS3(ctx context.Context, b *bench, w workload) ([]trial, error) {
 	address := os.Getenv(s3test.AddressVariable)
 	if address == "" {
-		return nil, errors.New("it needs a server: put `go run ./internal/s3store/s3test/withs3` before the command")
+		return nil, errors.New("it needs a server: put `go run ./internal/s3/s3test/withs3` before the command")
 	}
 	mrnode := func(ctx context.Context, args ...string) *exec.Cmd {
 		cmd := b.command(ctx, b.program("mrnode"), args...)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/base/fault"
 )
 
 // crashAt has the first node that reaches a point die there, with a power cut,

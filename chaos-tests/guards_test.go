@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"testing"
 
-	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/base/fault"
 )
 
 // Each scenario runs again in a process of its own, without the safeguard that

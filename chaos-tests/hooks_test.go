@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/base/fault"
 )
 
 func (m *mesh) hookDir(name string) string { return filepath.Join(m.dir, name+".hooks") }

@@ -12,9 +12,9 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/chaos"
+	"github.com/mrmesh/mrnode/internal/base/wire"
+	"github.com/mrmesh/mrnode/internal/devmesh/chaos"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // work describes a run of testdata/job. Its zero value groups, in 12 maps and 4 reduces.

@@ -14,8 +14,8 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/chaos"
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
+	"github.com/mrmesh/mrnode/internal/devmesh/chaos"
 )
 
 // fileCall is a put, cat or rm. Each put has content of its own.

@@ -15,9 +15,9 @@ import (
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/api"
-	"github.com/mrmesh/mrnode/internal/chaos"
+	"github.com/mrmesh/mrnode/internal/base/fault"
 	"github.com/mrmesh/mrnode/internal/devmesh"
-	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/devmesh/chaos"
 	"github.com/mrmesh/mrnode/internal/ledger"
 	"github.com/mrmesh/mrnode/transfer"
 )

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/api"
-	"github.com/mrmesh/mrnode/internal/machine"
+	"github.com/mrmesh/mrnode/internal/base/machine"
 )
 
 var idleFor = flag.Duration("idle", 20*time.Second, "how long to watch idle nodes")

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/chaos"
+	"github.com/mrmesh/mrnode/internal/devmesh/chaos"
 )
 
 var (

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/disk"
+	"github.com/mrmesh/mrnode/internal/base/disk"
 )
 
 // smallDiskVariable tells a test that it is in a mount namespace of its own, and where to mount.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/base/fault"
 )
 
 // The node's own log knows nothing of the newest files when it is told to clear up.

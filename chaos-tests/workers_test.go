@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 func TestKilledAndFrozenWorkersUseUpNoTries(t *testing.T) {

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/api"
-	"github.com/mrmesh/mrnode/internal/pause"
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/pause"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/transfer"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/api"
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/node/files/filestest"
 	"github.com/mrmesh/mrnode/transfer"
 )

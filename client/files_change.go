@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // Mkdir makes folders and their missing parents. One that exists is left alone.

@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/mrmesh/mrnode/internal/api"
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/node/files/filestest"
 )
 

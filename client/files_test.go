@@ -18,8 +18,8 @@ import (
 	"testing/iotest"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/wire"
 	"github.com/mrmesh/mrnode/node/files/filestest"
 )
 

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/jobinput"
-	"github.com/mrmesh/mrnode/internal/s3job"
+	"github.com/mrmesh/mrnode/internal/job/jobinput"
+	"github.com/mrmesh/mrnode/internal/s3/s3job"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // MeshPrefix marks a job's path as one in the mesh.

@@ -12,13 +12,13 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/jobinput"
-	"github.com/mrmesh/mrnode/internal/jobprog"
+	"github.com/mrmesh/mrnode/internal/job/jobinput"
+	"github.com/mrmesh/mrnode/internal/job/jobprog"
 	"github.com/mrmesh/mrnode/internal/plan"
-	"github.com/mrmesh/mrnode/internal/s3job"
+	"github.com/mrmesh/mrnode/internal/s3/s3job"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // Job says what to run. Program and Inputs are required. Any other field that

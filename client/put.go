@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // partBytes is roughly how much of an upload's list goes into one log entry.

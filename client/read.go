@@ -7,8 +7,8 @@ import (
 	"io"
 	"sync"
 
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // A read keeps readAhead segments in memory. Each is fetched whole, so that a

@@ -12,12 +12,12 @@ import (
 	"strconv"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/machine"
 	"github.com/mrmesh/mrnode/internal/blockfile"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/engine"
-	"github.com/mrmesh/mrnode/internal/machine"
 	"github.com/mrmesh/mrnode/internal/plan"
-	"github.com/mrmesh/mrnode/internal/s3store"
+	"github.com/mrmesh/mrnode/internal/s3/s3store"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/worker"
 )

@@ -15,11 +15,11 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/pause"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/blockfile"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/pause"
 	"github.com/mrmesh/mrnode/internal/plan"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 var abc = []string{"a", "b", "c"}

@@ -14,7 +14,7 @@ import (
 	raftbolt "github.com/hashicorp/raft-boltdb/v2"
 	"go.etcd.io/bbolt"
 
-	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/base/fault"
 )
 
 const cachedEntries = 256

@@ -7,8 +7,8 @@ import (
 
 	"github.com/hashicorp/raft"
 
-	"github.com/mrmesh/mrnode/internal/fault"
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/fault"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 // chunksInFlight bounds how much of a long command other commands wait behind.

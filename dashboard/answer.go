@@ -7,7 +7,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 // answerTimeout outlasts an election.

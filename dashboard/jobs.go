@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/mrmesh/mrnode/client"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // logTail is how much of a log's end is shown.

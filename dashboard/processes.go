@@ -4,7 +4,7 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 // Process is a node that runs on this machine, for the user to disturb.

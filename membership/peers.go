@@ -7,7 +7,7 @@ import (
 	"os"
 	"reflect"
 
-	"github.com/mrmesh/mrnode/internal/disk"
+	"github.com/mrmesh/mrnode/internal/base/disk"
 )
 
 // memory is what a node knows of the mesh when it starts.

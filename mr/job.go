@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/engine/fields"
 	"github.com/mrmesh/mrnode/internal/engine/flow"
 	"github.com/mrmesh/mrnode/internal/plan"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // Job collects the steps, parameters and counters of one run of a plan function.

@@ -2,7 +2,7 @@ package mr
 
 import (
 	"github.com/mrmesh/mrnode/internal/engine"
-	"github.com/mrmesh/mrnode/internal/jobmain"
+	"github.com/mrmesh/mrnode/internal/job/jobmain"
 )
 
 // Main runs the job that define describes, and exits. It should be all that a

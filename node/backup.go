@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/ledger"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // A backup's file is backupMagic, a version byte, an encoded backup and the

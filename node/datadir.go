@@ -15,7 +15,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/mrmesh/mrnode/internal/disk"
+	"github.com/mrmesh/mrnode/internal/base/disk"
 	"github.com/mrmesh/mrnode/transfer"
 )
 

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/term"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/ledger"
-	"github.com/mrmesh/mrnode/internal/term"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 func (l *leadership) drainNode(ctx context.Context, order api.DrainOrder) (drain api.Drain, err error) {

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/internal/wire"
 	"github.com/mrmesh/mrnode/transfer"
 )
 

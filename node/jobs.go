@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/ledger"
-	"github.com/mrmesh/mrnode/internal/s3job"
+	"github.com/mrmesh/mrnode/internal/s3/s3job"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 func (l *leadership) registerJobs() {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/transfer"
 )
 

@@ -14,8 +14,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/machine"
 	"github.com/mrmesh/mrnode/internal/ledger"
-	"github.com/mrmesh/mrnode/internal/machine"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/transfer"
 )

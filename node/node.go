@@ -18,10 +18,10 @@ import (
 
 	"github.com/mrmesh/mrnode/consensus"
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/disk"
+	"github.com/mrmesh/mrnode/internal/base/machine"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/disk"
 	"github.com/mrmesh/mrnode/internal/driver"
-	"github.com/mrmesh/mrnode/internal/machine"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/membership"
 	"github.com/mrmesh/mrnode/node/blocks"

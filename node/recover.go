@@ -13,11 +13,11 @@ import (
 
 	"github.com/mrmesh/mrnode/consensus"
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/driver"
 	"github.com/mrmesh/mrnode/internal/ledger"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/internal/wire"
 	"github.com/mrmesh/mrnode/membership"
 	"github.com/mrmesh/mrnode/transfer"
 )

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/chaos"
-	"github.com/mrmesh/mrnode/internal/jobcli"
-	"github.com/mrmesh/mrnode/internal/outdir"
-	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/base/term"
+	"github.com/mrmesh/mrnode/internal/devmesh/chaos"
+	"github.com/mrmesh/mrnode/internal/job/jobcli"
+	"github.com/mrmesh/mrnode/internal/job/outdir"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/examples/builtin"
-	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/base/term"
 )
 
 const (

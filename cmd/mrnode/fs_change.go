@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/term"
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/term"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 func newMkdirCommand() *cobra.Command {

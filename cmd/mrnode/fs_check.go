@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/base/term"
 )
 
 // problemsShown is for each file, since a dead node makes one for every block.

@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
+	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/s3store"
-	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/s3/s3store"
 )
 
 func newPutCommand() *cobra.Command {

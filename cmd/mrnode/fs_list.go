@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
+	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/term"
 )
 
 func newLsCommand() *cobra.Command {

@@ -13,7 +13,7 @@ import (
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/hadoop"
 	"github.com/mrmesh/mrnode/internal/hadoop/hfs"
-	"github.com/mrmesh/mrnode/internal/jobcli"
+	"github.com/mrmesh/mrnode/internal/job/jobcli"
 	"github.com/mrmesh/mrnode/internal/streaming"
 )
 

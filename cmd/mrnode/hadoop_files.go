@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/hadoop/hfs"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // namesAtOnce keeps a request about the files of a large directory small.

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/jobcli"
-	"github.com/mrmesh/mrnode/internal/outdir"
+	"github.com/mrmesh/mrnode/internal/job/jobcli"
+	"github.com/mrmesh/mrnode/internal/job/outdir"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 

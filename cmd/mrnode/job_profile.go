@@ -9,8 +9,8 @@ import (
 	"os"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/profiles"
-	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/base/term"
+	"github.com/mrmesh/mrnode/internal/job/profiles"
 )
 
 // profiled calls run, and saves the profile that --profile asks for, of a failed job too.

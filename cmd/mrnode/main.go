@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/jobcli"
-	"github.com/mrmesh/mrnode/internal/jobprog"
+	"github.com/mrmesh/mrnode/internal/job/jobcli"
+	"github.com/mrmesh/mrnode/internal/job/jobprog"
 	"github.com/mrmesh/mrnode/internal/worker"
 	"github.com/mrmesh/mrnode/node"
 	"github.com/mrmesh/mrnode/transfer"

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mrmesh/mrnode/internal/machine"
+	"github.com/mrmesh/mrnode/internal/base/machine"
 	"github.com/mrmesh/mrnode/transfer"
 )
 

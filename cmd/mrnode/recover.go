@@ -10,8 +10,8 @@ import (
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/api"
-	"github.com/mrmesh/mrnode/internal/disk"
-	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/base/disk"
+	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/node"
 )
 

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/disk"
-	"github.com/mrmesh/mrnode/internal/jobprog"
-	"github.com/mrmesh/mrnode/internal/machine"
-	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/base/disk"
+	"github.com/mrmesh/mrnode/internal/base/machine"
+	"github.com/mrmesh/mrnode/internal/base/term"
+	"github.com/mrmesh/mrnode/internal/job/jobprog"
 	"github.com/mrmesh/mrnode/internal/worker"
 )
 

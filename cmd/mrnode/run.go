@@ -10,11 +10,11 @@ import (
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/embedded"
-	"github.com/mrmesh/mrnode/internal/jobcli"
-	"github.com/mrmesh/mrnode/internal/jobinput"
-	"github.com/mrmesh/mrnode/internal/jobprog"
-	"github.com/mrmesh/mrnode/internal/outdir"
-	"github.com/mrmesh/mrnode/internal/s3job"
+	"github.com/mrmesh/mrnode/internal/job/jobcli"
+	"github.com/mrmesh/mrnode/internal/job/jobinput"
+	"github.com/mrmesh/mrnode/internal/job/jobprog"
+	"github.com/mrmesh/mrnode/internal/job/outdir"
+	"github.com/mrmesh/mrnode/internal/s3/s3job"
 )
 
 // runFlags are the flags of a job, with those that need a mesh.

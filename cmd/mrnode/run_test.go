@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/machine"
+	"github.com/mrmesh/mrnode/internal/base/machine"
 )
 
 func TestMaxTempOnAThrowawayMesh(t *testing.T) {

@@ -16,8 +16,8 @@ import (
 	"testing"
 
 	"github.com/mrmesh/mrnode/internal/devmesh"
-	"github.com/mrmesh/mrnode/internal/s3store"
-	"github.com/mrmesh/mrnode/internal/s3store/s3test"
+	"github.com/mrmesh/mrnode/internal/s3/s3store"
+	"github.com/mrmesh/mrnode/internal/s3/s3test"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 

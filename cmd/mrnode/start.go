@@ -15,9 +15,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/mrmesh/mrnode/internal/jobcli"
+	"github.com/mrmesh/mrnode/internal/base/term"
+	"github.com/mrmesh/mrnode/internal/job/jobcli"
 	"github.com/mrmesh/mrnode/internal/plan"
-	"github.com/mrmesh/mrnode/internal/term"
 	"github.com/mrmesh/mrnode/node"
 )
 

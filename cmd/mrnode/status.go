@@ -10,7 +10,7 @@ import (
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/api"
-	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/base/term"
 )
 
 func newStatusCommand() *cobra.Command {

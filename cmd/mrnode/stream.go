@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/mrmesh/mrnode/internal/jobcli"
+	"github.com/mrmesh/mrnode/internal/job/jobcli"
 	"github.com/mrmesh/mrnode/internal/streaming"
 )
 

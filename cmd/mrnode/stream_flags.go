@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/keyfield"
 	"github.com/mrmesh/mrnode/internal/streaming"
+	"github.com/mrmesh/mrnode/internal/streaming/keyfield"
 )
 
 var (

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/mrmesh/mrnode/internal/jobinput"
+	"github.com/mrmesh/mrnode/internal/job/jobinput"
 	"github.com/mrmesh/mrnode/internal/streaming"
 )
 

@@ -13,8 +13,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // Every node serves these on the bulk lane. Their arguments are in the query.

@@ -9,7 +9,7 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 // LeaderPrefix starts the routes that only the leader answers. Any peer

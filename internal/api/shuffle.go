@@ -6,10 +6,10 @@ import (
 	"encoding/binary"
 	"io"
 
-	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/base/fault"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // ShufflePath takes a ShuffleRequest on the bulk lane. The reply is a series of

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 func must[T any](value T, err error) T {

@@ -5,7 +5,7 @@ import (
 	"io"
 	"io/fs"
 
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 // maxWindow bounds the bytes that a Cutter holds back.

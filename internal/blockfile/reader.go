@@ -10,8 +10,8 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/mrmesh/mrnode/internal/fault"
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/fault"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 // Reader reads a block file and verifies every byte that it hands out. Damage

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/base/fault"
 )
 
 // Inventory is what a node has on its disk.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 // Upkeep is the catalog's record of how blocks are looked after.

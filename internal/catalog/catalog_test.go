@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 func apply(t testing.TB, c *catalog.Catalog, cmd catalog.Command) catalog.Result {

@@ -1,6 +1,6 @@
 package catalog
 
-import "github.com/mrmesh/mrnode/internal/wire"
+import "github.com/mrmesh/mrnode/internal/base/wire"
 
 // Command is one change to the catalog. Exactly one field is set.
 type Command struct {

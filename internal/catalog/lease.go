@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 // LeaseTerm is how long an upload's lease lasts without being renewed.

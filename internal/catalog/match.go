@@ -5,9 +5,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/mrmesh/mrnode/internal/inputs"
+	"github.com/mrmesh/mrnode/internal/base/wire"
+	"github.com/mrmesh/mrnode/internal/job/inputs"
 	"github.com/mrmesh/mrnode/internal/plan"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // Match returns the files that a job with these inputs reads, in input order.

@@ -6,8 +6,8 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // manyFiles returns a put of files in folders of a thousand, under a new lease.

@@ -5,7 +5,7 @@ import (
 	"path"
 	"slices"
 
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 func (c *Catalog) move(cmd Move, now int64) error {

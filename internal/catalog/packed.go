@@ -6,7 +6,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 // blockMap is encoded by hand, since a million blocks take seconds by reflection.

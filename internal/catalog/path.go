@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 // The limits of a path and of each name in it, in bytes.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 // TrashTerm is how long the trash keeps an item, and an interrupted put its blocks.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/base/fault"
 )
 
 const (

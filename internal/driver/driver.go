@@ -9,7 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/base/fault"
 	"github.com/mrmesh/mrnode/internal/ledger"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )

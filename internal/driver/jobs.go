@@ -4,9 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/ledger"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // registerPatience is how long a submission waits for a first node to run it.

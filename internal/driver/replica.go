@@ -4,8 +4,8 @@ import (
 	"context"
 	"sync"
 
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/ledger"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // Replica is a ledger that a log writes to while others read and wait. It is a

@@ -6,8 +6,8 @@ import (
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/driver"
 	"github.com/mrmesh/mrnode/internal/executor"
-	"github.com/mrmesh/mrnode/internal/jobcli"
-	"github.com/mrmesh/mrnode/internal/jobinput"
+	"github.com/mrmesh/mrnode/internal/job/jobcli"
+	"github.com/mrmesh/mrnode/internal/job/jobinput"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 

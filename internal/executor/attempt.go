@@ -8,7 +8,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/base/fault"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/worker"

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/mrmesh/mrnode/internal/disk"
+	"github.com/mrmesh/mrnode/internal/base/disk"
 	"github.com/mrmesh/mrnode/internal/streaming"
 )
 

@@ -13,12 +13,12 @@ import (
 	"os"
 	"os/user"
 
+	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/hadoop/conf"
 	"github.com/mrmesh/mrnode/internal/hadoop/fsshell"
 	"github.com/mrmesh/mrnode/internal/hadoop/hfs"
-	"github.com/mrmesh/mrnode/internal/jobcli"
-	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/job/jobcli"
 )
 
 // Version is that of the Hadoop whose behaviour this follows.

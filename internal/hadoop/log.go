@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/streaming"
-	"github.com/mrmesh/mrnode/internal/term"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/keyfield"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/streaming"
+	"github.com/mrmesh/mrnode/internal/streaming/keyfield"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 

@@ -14,7 +14,7 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/mrmesh/mrnode/internal/disk"
+	"github.com/mrmesh/mrnode/internal/base/disk"
 	"github.com/mrmesh/mrnode/internal/engine/lines"
 	"github.com/mrmesh/mrnode/internal/plan"
 )

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/plan"
-	"github.com/mrmesh/mrnode/internal/term"
 )
 
 // What a shell exits with.

@@ -9,9 +9,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/mrmesh/mrnode/internal/base/machine"
 	"github.com/mrmesh/mrnode/internal/engine/flow"
 	"github.com/mrmesh/mrnode/internal/engine/memory"
-	"github.com/mrmesh/mrnode/internal/machine"
 )
 
 const (

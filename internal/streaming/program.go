@@ -9,11 +9,11 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/mrmesh/mrnode/internal/base/machine"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/engine"
 	"github.com/mrmesh/mrnode/internal/engine/flow"
-	"github.com/mrmesh/mrnode/internal/machine"
 	"github.com/mrmesh/mrnode/internal/plan"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // program runs any Spec. It must have a worker process to itself, since it ends

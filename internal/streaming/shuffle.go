@@ -6,11 +6,11 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/mrmesh/mrnode/internal/aggregate"
 	"github.com/mrmesh/mrnode/internal/engine/flow"
 	"github.com/mrmesh/mrnode/internal/engine/memory"
-	"github.com/mrmesh/mrnode/internal/keyfield"
 	"github.com/mrmesh/mrnode/internal/plan"
+	"github.com/mrmesh/mrnode/internal/streaming/aggregate"
+	"github.com/mrmesh/mrnode/internal/streaming/keyfield"
 )
 
 // shuffle is the link between maps and reducers. What it stores as a key is the

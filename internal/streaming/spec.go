@@ -8,7 +8,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/base/term"
 )
 
 // worthExplaining is how long a job stands still before it says why.

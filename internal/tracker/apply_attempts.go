@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/base/fault"
 	"github.com/mrmesh/mrnode/internal/plan"
 )
 

@@ -1,9 +1,9 @@
 package tracker
 
 import (
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/plan"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // Command is one change to the State. Exactly one field is set.

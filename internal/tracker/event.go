@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/base/term"
 )
 
 const (

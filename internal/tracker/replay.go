@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // A job that one task has failed keeps that task's input, within these bounds.

@@ -1,6 +1,6 @@
 package tracker
 
-import "github.com/mrmesh/mrnode/internal/wire"
+import "github.com/mrmesh/mrnode/internal/base/wire"
 
 // Upload is a part that waits in S3, out of sight. It is an s3store.Upload.
 type Upload struct {

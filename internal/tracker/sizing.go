@@ -5,10 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/mrmesh/mrnode/internal/base/term"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/plan"
-	"github.com/mrmesh/mrnode/internal/term"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/plan"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // Spec is what a user asks for.

@@ -15,8 +15,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // State is all that the log knows of nodes and jobs.

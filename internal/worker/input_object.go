@@ -4,7 +4,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 // The parent sends all that it was asked for, needed or not, so an object is

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strconv"
 
+	"github.com/mrmesh/mrnode/internal/base/disk"
 	"github.com/mrmesh/mrnode/internal/blockfile"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/disk"
 )
 
 // minUncachedMemory is the least with which a task can spare the buffers of a disk.Uncached.

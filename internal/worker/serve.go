@@ -9,11 +9,11 @@ import (
 	"runtime/debug"
 	"syscall"
 
+	"github.com/mrmesh/mrnode/internal/base/fault"
+	"github.com/mrmesh/mrnode/internal/base/machine"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/engine"
-	"github.com/mrmesh/mrnode/internal/fault"
-	"github.com/mrmesh/mrnode/internal/machine"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 const (

@@ -9,11 +9,11 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/machine"
+	"github.com/mrmesh/mrnode/internal/base/machine"
+	"github.com/mrmesh/mrnode/internal/base/term"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/plan"
-	"github.com/mrmesh/mrnode/internal/term"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/fault"
+	"github.com/mrmesh/mrnode/internal/base/pause"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/fault"
-	"github.com/mrmesh/mrnode/internal/pause"
 )
 
 const (

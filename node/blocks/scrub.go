@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/mrmesh/mrnode/internal/base/disk"
+	"github.com/mrmesh/mrnode/internal/base/pause"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/disk"
-	"github.com/mrmesh/mrnode/internal/pause"
 )
 
 const (

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // stuckAfter is how long a put may get nowhere before this node stops vouching for it.

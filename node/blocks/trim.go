@@ -5,8 +5,8 @@ import (
 	"sync"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/fault"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/fault"
 )
 
 // trim gives up this node's copies of blocks that have enough sound ones elsewhere.

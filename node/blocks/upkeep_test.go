@@ -15,9 +15,9 @@ import (
 	"testing"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/blockfile"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/wire"
 	"github.com/mrmesh/mrnode/node/blocks"
 	"github.com/mrmesh/mrnode/node/files/filestest"
 	"github.com/mrmesh/mrnode/transfer"

@@ -7,9 +7,9 @@ import (
 	"io/fs"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/disk"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/disk"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // ReportCorrupt verifies this node's copy of a block. If it is damaged it is set

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 func (s server) find(ctx context.Context, query api.FileQuery) (listing api.Listing, err error) {

@@ -16,7 +16,7 @@ import (
 	"sync"
 
 	"github.com/mrmesh/mrnode/internal/api"
-	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 

@@ -12,10 +12,10 @@ import (
 	"path/filepath"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/disk"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/disk"
 	"github.com/mrmesh/mrnode/internal/executor"
-	"github.com/mrmesh/mrnode/internal/s3job"
+	"github.com/mrmesh/mrnode/internal/s3/s3job"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/worker"
 	"github.com/mrmesh/mrnode/node/blocks"

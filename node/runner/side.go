@@ -8,7 +8,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/engine"
 	"github.com/mrmesh/mrnode/internal/executor"
-	"github.com/mrmesh/mrnode/internal/sidefile"
+	"github.com/mrmesh/mrnode/internal/job/sidefile"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/node/blocks"
 )

@@ -7,7 +7,7 @@ import (
 	"log"
 	"os"
 
-	"github.com/mrmesh/mrnode/internal/disk"
+	"github.com/mrmesh/mrnode/internal/base/disk"
 )
 
 func main() {

@@ -15,8 +15,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/plan"
-	"github.com/mrmesh/mrnode/internal/term"
 )
 
 const (

@@ -18,7 +18,7 @@ import (
 	"errors"
 	"hash/crc32"
 
-	"github.com/mrmesh/mrnode/internal/fault"
+	"github.com/mrmesh/mrnode/internal/base/fault"
 	"github.com/mrmesh/mrnode/internal/plan"
 )
 

@@ -7,9 +7,9 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/mrmesh/mrnode/internal/disk"
+	"github.com/mrmesh/mrnode/internal/base/disk"
+	"github.com/mrmesh/mrnode/internal/base/fault"
 	"github.com/mrmesh/mrnode/internal/engine"
-	"github.com/mrmesh/mrnode/internal/fault"
 	"github.com/mrmesh/mrnode/internal/plan"
 )
 

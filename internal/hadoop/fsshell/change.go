@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/hadoop/hfs"
-	"github.com/mrmesh/mrnode/internal/term"
 )
 
 // eachName calls do for paths that are to be made, with what is there or nil.

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/hadoop/hfs"
-	"github.com/mrmesh/mrnode/internal/term"
 )
 
 // leastSizeWidth is the width of the column of sizes in a listing of small files.

@@ -14,10 +14,10 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/mrmesh/mrnode/internal/base/term"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/hadoop/hfs"
-	"github.com/mrmesh/mrnode/internal/jobcli"
-	"github.com/mrmesh/mrnode/internal/term"
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/job/jobcli"
 )
 
 // The exit codes.

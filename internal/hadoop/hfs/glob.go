@@ -8,7 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/mrmesh/mrnode/internal/inputs"
+	"github.com/mrmesh/mrnode/internal/job/inputs"
 )
 
 const globCharacters = `*?[{\`

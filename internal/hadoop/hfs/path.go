@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/mrmesh/mrnode/internal/disk"
+	"github.com/mrmesh/mrnode/internal/base/disk"
 )
 
 // Namespace gives paths their meaning.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/mrmesh/mrnode/internal/aggregate"
-	"github.com/mrmesh/mrnode/internal/keyfield"
+	"github.com/mrmesh/mrnode/internal/streaming/aggregate"
+	"github.com/mrmesh/mrnode/internal/streaming/keyfield"
 )
 
 // Hadoop misplaces fields after a separator of several bytes, so none is used.

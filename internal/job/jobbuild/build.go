@@ -14,8 +14,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/disk"
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/disk"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 // Build compiles a package folder, or one .go file, for a platform such as

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"io"
 
-	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/base/term"
 )
 
 // maxLogLine is how much of a line is held back for its end.

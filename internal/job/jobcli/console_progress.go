@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/term"
+	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 

@@ -9,8 +9,8 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/mrmesh/mrnode/internal/term"
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/term"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 // The exit codes.

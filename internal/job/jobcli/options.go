@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/mrmesh/mrnode/internal/base/term"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/plan"
-	"github.com/mrmesh/mrnode/internal/term"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // MaxSlots bounds --slots, far above any machine's cores.

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/inputs"
+	"github.com/mrmesh/mrnode/internal/job/inputs"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )

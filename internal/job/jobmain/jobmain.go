@@ -13,7 +13,7 @@ import (
 
 	"github.com/mrmesh/mrnode/internal/embedded"
 	"github.com/mrmesh/mrnode/internal/engine"
-	"github.com/mrmesh/mrnode/internal/jobcli"
+	"github.com/mrmesh/mrnode/internal/job/jobcli"
 	"github.com/mrmesh/mrnode/internal/worker"
 )
 

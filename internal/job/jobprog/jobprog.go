@@ -12,13 +12,13 @@ import (
 	"strings"
 
 	"github.com/mrmesh/mrnode/examples/builtin"
-	"github.com/mrmesh/mrnode/internal/disk"
+	"github.com/mrmesh/mrnode/internal/base/disk"
+	"github.com/mrmesh/mrnode/internal/base/machine"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/engine"
-	"github.com/mrmesh/mrnode/internal/jobbuild"
-	"github.com/mrmesh/mrnode/internal/machine"
+	"github.com/mrmesh/mrnode/internal/job/jobbuild"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/streaming"
-	"github.com/mrmesh/mrnode/internal/wire"
 	"github.com/mrmesh/mrnode/internal/worker"
 	"github.com/mrmesh/mrnode/mr"
 )

@@ -12,9 +12,9 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/mrmesh/mrnode/internal/base/disk"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/disk"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 const stagingPrefix = ".mrnode-staging-"

@@ -12,8 +12,8 @@ import (
 	"strings"
 
 	"github.com/mrmesh/mrnode"
-	"github.com/mrmesh/mrnode/internal/disk"
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/disk"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 // copyDir is where a job module keeps its copy of mr.

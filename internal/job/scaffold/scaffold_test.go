@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/mrmesh/mrnode"
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 const self = "github.com/mrmesh/mrnode"

@@ -7,12 +7,12 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mrmesh/mrnode/internal/base/pause"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/driver"
 	"github.com/mrmesh/mrnode/internal/ledger"
-	"github.com/mrmesh/mrnode/internal/pause"
-	"github.com/mrmesh/mrnode/internal/s3store"
+	"github.com/mrmesh/mrnode/internal/s3/s3store"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/mrmesh/mrnode/internal/s3store"
+	"github.com/mrmesh/mrnode/internal/s3/s3store"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/worker"
 )

@@ -10,13 +10,13 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/engine"
 	"github.com/mrmesh/mrnode/internal/executor"
-	"github.com/mrmesh/mrnode/internal/s3store"
-	"github.com/mrmesh/mrnode/internal/sidefile"
+	"github.com/mrmesh/mrnode/internal/job/sidefile"
+	"github.com/mrmesh/mrnode/internal/s3/s3store"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/internal/wire"
 	"github.com/mrmesh/mrnode/internal/worker"
 )
 

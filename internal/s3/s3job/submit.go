@@ -8,12 +8,12 @@ import (
 	"io"
 	"time"
 
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/jobinput"
+	"github.com/mrmesh/mrnode/internal/job/jobinput"
 	"github.com/mrmesh/mrnode/internal/plan"
-	"github.com/mrmesh/mrnode/internal/s3store"
+	"github.com/mrmesh/mrnode/internal/s3/s3store"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // unclaimPatience is how long a submission that failed may take to free its prefix.

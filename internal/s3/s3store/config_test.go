@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/s3store/s3test"
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
+	"github.com/mrmesh/mrnode/internal/s3/s3test"
 )
 
 // mock stands in for S3 and for a machine's metadata service.

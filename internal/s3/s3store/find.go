@@ -10,9 +10,9 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/inputs"
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/job/inputs"
 )
 
 // Find returns the objects that a job's input patterns name, by the rules of

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/s3store/s3test"
+	"github.com/mrmesh/mrnode/internal/s3/s3test"
 )
 
 func leading(context.Context) error { return nil }

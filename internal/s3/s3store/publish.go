@@ -9,9 +9,9 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
+	"github.com/mrmesh/mrnode/internal/base/fault"
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/fault"
-	"github.com/mrmesh/mrnode/internal/wire"
 )
 
 // Confirm fails if the caller no longer speaks for the job. It is asked before

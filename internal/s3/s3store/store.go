@@ -16,8 +16,8 @@ import (
 	"github.com/minio/minio-go/v7/pkg/s3utils"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/mrmesh/mrnode/internal/jobinput"
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
+	"github.com/mrmesh/mrnode/internal/job/jobinput"
 )
 
 // Scheme starts the path of an object or prefix.

@@ -18,9 +18,9 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
-	"github.com/mrmesh/mrnode/internal/inputs"
-	"github.com/mrmesh/mrnode/internal/s3store/s3test"
-	"github.com/mrmesh/mrnode/internal/wire"
+	"github.com/mrmesh/mrnode/internal/base/wire"
+	"github.com/mrmesh/mrnode/internal/job/inputs"
+	"github.com/mrmesh/mrnode/internal/s3/s3test"
 )
 
 func init() { minio.DefaultRetryUnit = time.Millisecond }

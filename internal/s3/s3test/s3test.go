@@ -53,7 +53,7 @@ type Space struct {
 func New(t testing.TB) *Space {
 	address := os.Getenv(AddressVariable)
 	if address == "" {
-		t.Skipf("%s names no S3 server; see internal/s3store/s3test/withs3", AddressVariable)
+		t.Skipf("%s names no S3 server; see internal/s3/s3test/withs3", AddressVariable)
 	}
 	if parsed, err := netip.ParseAddrPort(address); err != nil || !parsed.Addr().IsLoopback() {
 		t.Fatalf("%s must be a loopback IP:PORT", AddressVariable)

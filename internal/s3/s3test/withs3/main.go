@@ -1,7 +1,7 @@
 // Command withs3 runs a command beside a throwaway SeaweedFS server, whose
 // address it passes in MRNODE_TEST_S3. It needs "weed" on the PATH.
 //
-//	go run ./internal/s3store/s3test/withs3 go test ./...
+//	go run ./internal/s3/s3test/withs3 go test ./...
 package main
 
 import (
@@ -19,7 +19,7 @@ import (
 
 	"github.com/minio/minio-go/v7"
 
-	"github.com/mrmesh/mrnode/internal/s3store/s3test"
+	"github.com/mrmesh/mrnode/internal/s3/s3test"
 )
 
 const startPatience = 2 * time.Minute
