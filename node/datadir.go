@@ -22,9 +22,10 @@ import (
 // The names in a data directory, beside those of package runner.
 const (
 	// TokenFile holds the mesh's token.
-	TokenFile    = "token"
+	TokenFile = "token"
+	// IdentityFile says who the node is. A directory without it holds no node.
+	IdentityFile = "node.json"
 	lockFile     = "lock"
-	identityFile = "node.json"
 	peersFile    = "peers"
 	blocksDir    = "blocks"
 
@@ -120,12 +121,12 @@ func openDataDir(path string) (*dataDir, error) {
 // might take for its own leftovers and delete.
 func (d *dataDir) refuseForeign() error {
 	entries, err := os.ReadDir(d.root)
-	if err != nil || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == identityFile }) {
+	if err != nil || slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == IdentityFile }) {
 		return err
 	}
 	for _, entry := range entries {
 		if entry.IsDir() && entry.Name() != "lost+found" {
-			return fmt.Errorf("%s holds %s but no %s, so it is not a node's data directory; use an empty one", d.root, entry.Name(), identityFile)
+			return fmt.Errorf("%s holds %s but no %s, so it is not a node's data directory; use an empty one", d.root, entry.Name(), IdentityFile)
 		}
 	}
 	return nil
@@ -135,7 +136,7 @@ func (d *dataDir) path(name string) string { return filepath.Join(d.root, name) 
 
 // readIdentity returns false if the directory has none yet.
 func (d *dataDir) readIdentity() (id identity, found bool, err error) {
-	path := d.path(identityFile)
+	path := d.path(IdentityFile)
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return id, false, nil
@@ -163,7 +164,7 @@ func (d *dataDir) writeIdentity(id identity) error {
 	if err != nil {
 		return err
 	}
-	return disk.WriteFile(d.path(identityFile), append(text, '\n'), 0o600)
+	return disk.WriteFile(d.path(IdentityFile), append(text, '\n'), 0o600)
 }
 
 // ReadToken reads a token's file.

@@ -34,7 +34,7 @@ type Rebuild struct {
 
 // Recover rebuilds a mesh from the log of one of its nodes.
 func Recover(ctx context.Context, r Rebuild) (covers api.Coverage, _ error) {
-	if _, err := os.Stat(filepath.Join(r.DataDir, identityFile)); err != nil {
+	if _, err := os.Stat(filepath.Join(r.DataDir, IdentityFile)); err != nil {
 		return covers, fmt.Errorf("%s is not a node's data directory: %w", r.DataDir, err)
 	}
 	s, err := openSurvivor(ctx, r, nil)
