@@ -31,7 +31,7 @@ const (
 	parallelSends = 12
 	// maxUploadItems bounds an upload's names, and its blocks.
 	maxUploadItems = 1_000_000
-	renewEvery     = catalog.LeaseTerm / 12
+	renewEvery     = 3 * time.Second
 	abandonTimeout = time.Second
 )
 
