@@ -3,11 +3,9 @@ package main
 import (
 	"fmt"
 	"io"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/klauspost/compress/gzip"
@@ -15,19 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-var buildFormats = sync.OnceValues(func() (string, error) {
-	program := filepath.Join(filepath.Dir(mrnodePath), "formats")
-	if out, err := exec.Command("go", "build", "-o", program, "./testdata/formats").CombinedOutput(); err != nil {
-		return "", fmt.Errorf("%w\n%s", err, out)
-	}
-	return program, nil
-})
-
-func (u *user) formatsJob() string {
-	program, err := buildFormats()
-	u.check(err)
-	return program
-}
+var formatsJob = builtOnDemand("formats")
 
 // numbered repeats a format for each number below 200.
 func numbered(format string) string {
@@ -62,7 +48,7 @@ func TestEveryFormatIsReadInPiecesAndSaved(t *testing.T) {
 		numbers, objects := numbered("%07d\n"), numbered(`{"id":%d,"note":"a,\n\"b\"\n1,c"}`+"\n")
 		wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String("note\tid\nwide\t-1\n")
 		u.check(err)
-		u.ok(slices.Concat([]string{"run", u.formatsJob(), "-o", "out"},
+		u.ok(slices.Concat([]string{"run", formatsJob(u), "-o", "out"},
 			u.input("csv=", "a.csv", "A \"title\n\nID;x;Note\r\n"+numbered("%d;;\"a,\n\"\"b\"\"\n1,c\"\r\n")),
 			u.input("csv=", "b.csv.gz", gzipped(wide)),
 			u.input("jsonl=", "jsonl", objects),
@@ -101,7 +87,7 @@ func TestBadRecordsAreNamedAndCanBeSkipped(t *testing.T) {
 			{"own", "", gzipped("<a>"), "it holds gzip data", ""},
 		} {
 			name := fmt.Sprint("bad", i, c.suffix)
-			run := slices.Concat([]string{"run", u.formatsJob(), "-p", "only=" + c.format}, u.input("", name, c.content))
+			run := slices.Concat([]string{"run", formatsJob(u), "-p", "only=" + c.format}, u.input("", name, c.content))
 			u.exits(u.start(run...), 1, name, c.says)
 			if run = append(run, "--skip-bad", "1"); c.skipped != "" {
 				u.equal(u.ok(run...), c.skipped)

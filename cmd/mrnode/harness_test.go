@@ -41,8 +41,8 @@ func TestMain(m *testing.M) {
 	mrnodePath, probePath, poisonPath = filepath.Join(dir, "mrnode"), filepath.Join(dir, "probe"), filepath.Join(dir, "poison")
 	weatherPath, _ = filepath.Abs("../../examples/weather.txt")
 	code := 1
-	if out, err := exec.Command("go", "build", "-o", dir, ".", "./testdata/probe", "./testdata/poison").CombinedOutput(); err != nil {
-		fmt.Printf("%v\n%s", err, out)
+	if err := build(nil, dir, ".", "./testdata/probe", "./testdata/poison"); err != nil {
+		fmt.Println(err)
 	} else {
 		code = m.Run()
 	}
@@ -51,6 +51,26 @@ func TestMain(m *testing.M) {
 	}
 	_ = os.RemoveAll(dir)
 	os.Exit(code)
+}
+
+// build leaves out the debug tables, which halves the time to link.
+func build(env []string, output string, packages ...string) error {
+	cmd := exec.Command("go", append([]string{"build", "-ldflags=-s -w", "-o", output}, packages...)...)
+	cmd.Env = append(os.Environ(), env...)
+	if said, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("go build: %w\n%s", err, said)
+	}
+	return nil
+}
+
+// builtOnDemand returns a function that gives the path of a job in testdata.
+func builtOnDemand(name string) func(*user) string {
+	once := sync.OnceValue(func() error { return build(nil, filepath.Dir(mrnodePath), "./testdata/"+name) })
+	return func(u *user) string {
+		u.Helper()
+		u.check(once())
+		return filepath.Join(filepath.Dir(mrnodePath), name)
+	}
 }
 
 // user runs commands in a folder of its own, with none of the tester's settings.

@@ -2,30 +2,23 @@ package main
 
 import (
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/creack/pty"
 	"github.com/google/pprof/profile"
 )
 
-var buildWatched = sync.OnceValues(func() ([]byte, error) {
-	return exec.Command("go", "build", "-o", filepath.Dir(mrnodePath), "./testdata/watched").CombinedOutput()
-})
+var watchedJob = builtOnDemand("watched")
 
 // watched returns the arguments that run that job on the lines of script, in which GATE is a file to wait for.
 func (u *user) watched(script string, flags ...string) []string {
 	u.Helper()
-	if out, err := buildWatched(); err != nil {
-		u.Fatalf("%v\n%s", err, out)
-	}
 	u.write("script", strings.ReplaceAll(script, "GATE", filepath.Join(u.dir, "gate")))
-	return append([]string{"run", filepath.Join(filepath.Dir(mrnodePath), "watched"), "-i", "script"}, flags...)
+	return append([]string{"run", watchedJob(u), "-i", "script"}, flags...)
 }
 
 func (u *user) matches(text, pattern string) {

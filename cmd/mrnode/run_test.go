@@ -7,7 +7,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -216,6 +215,8 @@ func TestInterruptLeavesNothing(t *testing.T) {
 
 func TestNewJobBuildsAndRuns(t *testing.T) {
 	u, _ := newMeshUser(t)
+	// With -trimpath, Go's build cache serves the new folder.
+	u.env = append(u.env, "GOPROXY=off", "GOFLAGS=-trimpath")
 	u.write("in", "a b a\n")
 	u.ok("new", "myjob")
 	u.equal(u.ok("run", "./myjob", "-i", "in"), "a\t2\nb\t1\n")
@@ -225,15 +226,11 @@ func TestNewJobBuildsAndRuns(t *testing.T) {
 }
 
 func TestProgramForAnotherPlatformIsRefused(t *testing.T) {
-	if testing.Short() {
-		t.Skip("builds the standard library for a second platform")
-	}
 	u, _ := newMeshUser(t)
-	build := exec.Command("go", "build", "-o", filepath.Join(u.dir, "foreign"), "./testdata/probe")
-	build.Env = append(os.Environ(), "GOOS=darwin", "GOARCH=arm64")
+	foreign := []string{"GOOS=darwin", "GOARCH=arm64"}
 	if strings.HasPrefix(machine.Platform, "darwin") {
-		build.Env = append(build.Env, "GOOS=linux")
+		foreign[0] = "GOOS=linux"
 	}
-	u.check(build.Run())
+	u.check(build(foreign, filepath.Join(u.dir, "foreign"), "./testdata/probe"))
 	u.fails(1, "GOOS=", "run", "./foreign", "-i", weatherPath)
 }
