@@ -2,6 +2,7 @@ package s3store
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -37,14 +38,22 @@ const (
 	broken phase = "broken"
 )
 
+// claim is the content of the claim and, without a phase, of _SUCCESS.
 type claim struct {
 	Version int    `json:"version"`
 	Job     string `json:"job"`
-	Phase   phase  `json:"phase"`
+	Phase   phase  `json:"phase,omitempty"`
+	// Nonce gives each write an ETag of its own, for conditional requests to go by.
+	Nonce string `json:"nonce"`
 
 	etag string // empty if there is no claim
 	// age goes by the server's clock alone.
 	age time.Duration
+}
+
+func (o *Output) signature(p phase) []byte {
+	text, _ := json.Marshal(claim{Version: claimVersion, Job: o.Job, Phase: p, Nonce: rand.Text()}) // plain data
+	return text
 }
 
 func (o *Output) readClaim(ctx context.Context) (c claim, err error) {
@@ -88,8 +97,7 @@ func (o *Output) changeClaim(ctx context.Context, decide func(claim) (phase, err
 		} else {
 			options.SetMatchETag(present.etag)
 		}
-		text, _ := json.Marshal(claim{Version: claimVersion, Job: o.Job, Phase: next}) // plain data
-		err = o.Store.putSmall(ctx, o.url(claimName), text, options)
+		err = o.Store.putSmall(ctx, o.url(claimName), o.signature(next), options)
 		if !hasCode(err, minio.PreconditionFailed, minio.NoSuchKey, "ConditionalRequestConflict") {
 			return o.Store.explain("write in", o.URL, err)
 		}
@@ -156,8 +164,9 @@ func (o *Output) enter(ctx context.Context, next phase) error {
 }
 
 func (o *Output) release(ctx context.Context) error {
-	if c, err := o.readClaim(ctx); err != nil || c.Job != o.Job {
+	c, err := o.readClaim(ctx)
+	if err != nil || c.Job != o.Job {
 		return err
 	}
-	return o.Store.Remove(ctx, o.url(claimName))
+	return o.Store.removeAsSeen(ctx, Object{URL: o.url(claimName), ETag: c.etag})
 }

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
@@ -41,12 +42,12 @@ func Default() (*Store, error) {
 	defer shared.Unlock()
 	var err error
 	if shared.store == nil {
-		shared.store, err = fromEnvironment()
+		shared.store, err = fromEnvironment(stallLimit)
 	}
 	return shared.store, err
 }
 
-func fromEnvironment() (*Store, error) {
+func fromEnvironment(patience time.Duration) (*Store, error) {
 	profile, err := readProfile()
 	if err != nil {
 		return nil, err
@@ -65,6 +66,7 @@ func fromEnvironment() (*Store, error) {
 		return nil, err
 	}
 	transport.MaxIdleConnsPerHost = idleConnections
+	breakOffStalls(transport, patience)
 	if bundle := cmp.Or(os.Getenv("AWS_CA_BUNDLE"), profile["ca_bundle"]); secure && bundle != "" {
 		authorities, err := os.ReadFile(bundle)
 		if transport.TLSClientConfig.RootCAs = x509.NewCertPool(); err != nil || !transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(authorities) {
@@ -72,7 +74,7 @@ func fromEnvironment() (*Store, error) {
 		}
 	}
 	core, err := minio.NewCore(endpoint.Host, &minio.Options{
-		Creds: credentials.New(provider), Secure: secure, Transport: transport, MaxRetries: triesPerRequest,
+		Creds: credentials.New(provider), Secure: secure, Transport: conditionalDeletes{transport}, MaxRetries: triesPerRequest,
 		Region: cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), profile["region"]),
 	})
 	if err != nil {

@@ -49,7 +49,7 @@ func newMock(t *testing.T) *mock {
 
 // ask makes a request, having made sure that it goes to the mock.
 func (m *mock) ask(t *testing.T) error {
-	store, err := fromEnvironment()
+	store, err := fromEnvironment(stallLimit)
 	if err != nil {
 		return err
 	}
@@ -119,7 +119,7 @@ func TestAnEndpointThatHangsUpMayComeBack(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 	defer server.Close()
 	setEnv(t, s3test.Env(server.URL)...)
-	store, err := fromEnvironment()
+	store, err := fromEnvironment(stallLimit)
 	check(t, err)
 	if _, err = store.list(t.Context(), "s3://bucket/"); wire.KindOf(err) != wire.Unavailable || strings.Contains(err.Error(), "127.0.0.1") {
 		t.Fatalf("got %v, of kind %s", err, wire.KindOf(err))
@@ -141,7 +141,7 @@ func TestCertificatesAreChecked(t *testing.T) {
 func TestKeysInTheFileMayBeReplaced(t *testing.T) {
 	m := newMock(t)
 	awsFile(t, "AWS_SHARED_CREDENTIALS_FILE", "[default]\ncredential_process = echo "+`{"Version":1,"AccessKeyId":"first","SecretAccessKey":"s"}`)
-	store, err := fromEnvironment()
+	store, err := fromEnvironment(stallLimit)
 	check(t, err)
 	for _, key := range []string{"first", "second"} {
 		_, err := store.list(t.Context(), "s3://bucket/")

@@ -29,6 +29,13 @@ var reasons = map[string]string{
 	"SignatureDoesNotMatch":        "the secret key is wrong",
 }
 
+// passing holds the codes that are worth another try whatever their status, which
+// may even be 200 when an upload is completed.
+var passing = []string{
+	"ConditionalRequestConflict", "ExpiredToken", "ExpiredTokenException", "InternalError", "OperationAborted", "RequestLimitExceeded",
+	"RequestThrottled", "RequestTimeout", "ServiceUnavailable", "SlowDown", "Throttling", "ThrottlingException",
+}
+
 func hasCode(err error, codes ...string) bool {
 	return err != nil && slices.Contains(codes, minio.ToErrorResponse(err).Code)
 }
@@ -49,7 +56,7 @@ func classify(err error) (wire.Kind, string) {
 	if refusal, is := errors.AsType[minio.ErrorResponse](err); is {
 		kind, status := wire.Failed, refusal.StatusCode
 		if status >= 500 && status != http.StatusNotImplemented || status == http.StatusTooManyRequests ||
-			hasCode(refusal, "RequestTimeout", "InternalError", "SlowDown", "ExpiredToken", "OperationAborted") {
+			status == http.StatusRequestTimeout || hasCode(refusal, passing...) {
 			kind = wire.Unavailable
 		}
 		if reason, known := reasons[refusal.Code]; known {

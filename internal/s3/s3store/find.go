@@ -18,8 +18,11 @@ import (
 // Find returns the objects that a job's input patterns name, by the rules of
 // inputs.Find, with "/" between folders.
 func (s *Store) Find(ctx context.Context, patterns, excludes []string) ([]Object, error) {
-	t := &tree{objects: map[string]Object{}, folders: map[string][]string{}}
-	if err := s.addClaims(ctx, t, patterns); err != nil {
+	t, prefixes := newTree(), make([]string, len(patterns))
+	for i, pattern := range patterns {
+		prefixes[i] = pattern[:strings.IndexAny(pattern+"*", wildcards)]
+	}
+	if err := s.addClaims(ctx, t, prefixes); err != nil {
 		return nil, err
 	}
 	candidates := make([][]Object, len(patterns))
@@ -52,11 +55,10 @@ func (s *Store) Find(ctx context.Context, patterns, excludes []string) ([]Object
 }
 
 // addClaims shows checkFinished the claims and markers in the two folders above
-// each pattern, which the listing for one such as out/part-* passes over.
-func (s *Store) addClaims(ctx context.Context, t *tree, patterns []string) error {
+// each prefix, which the listing for one such as out/part- passes over.
+func (s *Store) addClaims(ctx context.Context, t *tree, prefixes []string) error {
 	above := map[string]bool{}
-	for _, pattern := range patterns {
-		folder := pattern[:strings.IndexAny(pattern+"*", wildcards)]
+	for _, folder := range prefixes {
 		for range 2 {
 			folder = folder[:max(strings.LastIndexByte(folder, '/'), 0)]
 			if _, key := splitURL(folder); key != "" && checkURL(folder) == nil {
@@ -94,11 +96,39 @@ func (s *Store) candidates(ctx context.Context, pattern string) ([]Object, error
 	if wild := strings.IndexAny(pattern, wildcards); wild >= 0 {
 		return s.list(ctx, pattern[:wild])
 	}
-	return s.Under(ctx, pattern)
+	return s.under(ctx, pattern)
 }
 
-// Under returns the object at url, if there is one, and otherwise all that are in the folder of that name.
+// Under returns what a copy of url is to take: the object there, or else all in
+// the folder of that name but jobs' claims. It refuses a job's unfinished output.
 func (s *Store) Under(ctx context.Context, url string) ([]Object, error) {
+	t := newTree()
+	if err := s.addClaims(ctx, t, []string{url}); err != nil {
+		return nil, err
+	}
+	all, err := s.under(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	var objects []Object
+	for _, object := range all {
+		if t.add(object); path.Base(object.URL) != claimName {
+			objects = append(objects, object)
+		}
+	}
+	if len(objects) > 0 {
+		all = objects // a claim alone, further down, spoils nothing
+	}
+	for _, object := range all {
+		if err := t.checkFinished(treePath(object.URL)); err != nil {
+			return nil, err
+		}
+	}
+	return objects, nil
+}
+
+// under returns the object at url, if there is one, and otherwise all that are in the folder of that name.
+func (s *Store) under(ctx context.Context, url string) ([]Object, error) {
 	if err := checkURL(url); err != nil {
 		return nil, err
 	}
@@ -142,11 +172,18 @@ type tree struct {
 	folders map[string][]string
 }
 
-func (t *tree) add(object Object) {
-	name := strings.Replace(fillGaps(object.URL), "//", "/", 1)
+func newTree() *tree { return &tree{objects: map[string]Object{}, folders: map[string][]string{}} }
+
+func treePath(url string) string {
+	name := strings.Replace(fillGaps(url), "//", "/", 1)
 	if strings.HasSuffix(name, "/") {
 		name += gap
 	}
+	return name
+}
+
+func (t *tree) add(object Object) {
+	name := treePath(object.URL)
 	known := t.has(name)
 	t.objects[name] = object
 	for slash := strings.LastIndexByte(name, '/'); !known && slash >= 0; slash = strings.LastIndexByte(name, '/') {

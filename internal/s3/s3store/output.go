@@ -49,22 +49,26 @@ func (o *Output) url(name string) string { return o.URL + "/" + name }
 
 // contents is what lies under an output's prefix.
 type contents struct {
-	marked, claimed bool
-	// sizes has every other object, by its name within the prefix.
-	sizes map[string]int64
+	// marker is the zero Object if there is no _SUCCESS.
+	marker  Object
+	claimed bool
+	// objects has all the others, by their names within the prefix.
+	objects map[string]Object
 }
+
+func (c contents) marked() bool { return c.marker != Object{} }
 
 func (o *Output) contents(ctx context.Context) (contents, error) {
 	objects, err := o.Store.list(ctx, o.url(""))
-	c := contents{sizes: map[string]int64{}}
+	c := contents{objects: map[string]Object{}}
 	for _, object := range objects {
 		switch name := strings.TrimPrefix(object.URL, o.url("")); name {
 		case catalog.SuccessMarker:
-			c.marked = true
+			c.marker = object
 		case claimName:
 			c.claimed = true
 		default:
-			c.sizes[name] = object.Size
+			c.objects[name] = object
 		}
 	}
 	return c, err
@@ -82,13 +86,13 @@ func (o *Output) Check(ctx context.Context) error {
 			return err
 		}
 	}
-	if len(found.sizes) > 0 && !found.marked && !found.claimed && o.Overwrite {
+	if len(found.objects) > 0 && !found.marked() && !found.claimed && o.Overwrite {
 		return wire.Errorf(wire.Exists, "%s already exists and is not a job's output (it has no %s), so --overwrite leaves it alone", o.URL, catalog.SuccessMarker)
 	}
 	if itself, _ := o.Store.stat(ctx, o.URL); itself != nil && itself.Size > 0 {
 		return wire.Errorf(wire.Exists, "%s already exists, and is an object rather than a folder", o.URL)
 	}
-	return cmp.Or(o.checkReplaceable(found.marked, slices.Sorted(maps.Keys(found.sizes))), o.checkAbove(ctx))
+	return cmp.Or(o.checkReplaceable(found.marked(), slices.Sorted(maps.Keys(found.objects))), o.checkAbove(ctx))
 }
 
 // checkReplaceable refuses to let the job delete these objects.

@@ -1,6 +1,7 @@
 package s3store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -122,11 +123,59 @@ func TestAbandoningWithdrawsWhatWasCompleted(t *testing.T) {
 		_, err := store.Find(t.Context(), []string{space.URL(pattern)}, nil)
 		refused(t, err, space.URL("out")+" is a job's unfinished output")
 	}
+	for _, copied := range []string{"", "out", "out/", "out/part-00000"} {
+		_, err := store.Under(t.Context(), space.URL(copied))
+		refused(t, err, space.URL("out")+" is a job's unfinished output")
+	}
 	check(t, job.Abandon(t.Context(), job.parts, leading))
 	holds(t, space, "out", "", "")
 	_, err := job.Stage(t.Context(), "part-00000", "late", io.NewSectionReader(strings.NewReader("z"), 0, 1))
 	refused(t, err, "is gone")
 	holds(t, space, "out", "", "")
+}
+
+func TestACopyTakesNoClaim(t *testing.T) {
+	store, space := newStore(t)
+	check(t, stage(t, store, space.URL("all/whole"), "a", "old").publish(t))
+	stage(t, store, space.URL("all/whole"), "b")
+	stage(t, store, space.URL("all/begun"), "c")
+	objects, err := store.Under(t.Context(), space.URL("all"))
+	if err != nil || len(objects) != 2 || objects[0].URL != space.URL("all/whole/_SUCCESS") || objects[1].URL != space.URL("all/whole/part-00000") {
+		t.Fatalf("got %v, %v", objects, err)
+	}
+	_, err = store.Under(t.Context(), space.URL("all/begun"))
+	refused(t, err, "unfinished output")
+}
+
+func TestALateDeleteSparesWhatCameSince(t *testing.T) {
+	store, space := newStore(t)
+	for _, name := range []string{"_SUCCESS", "part-00001", claimName} {
+		folder := "late" + name
+		check(t, stage(t, store, space.URL(folder), "a", "old", "old").publish(t))
+		job := stage(t, store, space.URL(folder), "b", "new")
+		frozen, thaw, woken := make(chan struct{}), make(chan struct{}), make(chan error)
+		var once atomic.Bool
+		space.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+			if r.Method == http.MethodDelete && r.URL.RawQuery == "" && strings.HasSuffix(r.URL.Path, "/"+name) && !once.Swap(true) {
+				close(frozen)
+				<-thaw
+			}
+			server.ServeHTTP(w, r)
+		})
+		go func() { woken <- job.publish(t) }()
+		<-frozen
+		err := job.publish(t) // by the next leader
+		if err == nil {
+			err = stage(t, store, space.URL(folder), "c", "next", "job").publish(t)
+		}
+		err = cmp.Or(err, (&Output{Store: store, URL: job.URL, Job: "d", Overwrite: true}).Claim(t.Context()))
+		close(thaw)
+		<-woken
+		check(t, err)
+		if got := strings.Join(space.Names(folder), " "); got != "_SUCCESS "+claimName+" part-00000 part-00001" {
+			t.Errorf("a late delete of %s left %s", name, got)
+		}
+	}
 }
 
 func TestWhatAppearsMeanwhileIsLeftAlone(t *testing.T) {
@@ -137,7 +186,11 @@ func TestWhatAppearsMeanwhileIsLeftAlone(t *testing.T) {
 		space.Put(name+"/"+name, "theirs")
 		refused(t, job.publish(t), "--overwrite")
 		check(t, job.Abandon(t.Context(), job.parts, leading))
-		holds(t, space, name, name, "theirs")
+		if info, err := store.stat(t.Context(), job.url(name)); info == nil || info.Size != int64(len("theirs")) {
+			t.Fatalf("%s is now %+v, %v", name, info, err)
+		}
+		check(t, store.Remove(t.Context(), job.url(name)))
+		holds(t, space, name, "", "")
 	}
 }
 

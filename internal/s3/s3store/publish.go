@@ -62,11 +62,11 @@ func (o *Output) placeParts(ctx context.Context, parts []*Upload, confirm Confir
 	if err != nil {
 		return err
 	}
-	if err := o.checkReplaceable(found.marked, earlier); err != nil {
+	if err := o.checkReplaceable(found.marked(), earlier); err != nil {
 		return err
 	}
-	if found.marked || len(earlier) > 0 {
-		if err := o.makeWay(ctx, open, earlier, confirm); err != nil {
+	if found.marked() || len(earlier) > 0 {
+		if err := o.makeWay(ctx, found, open, earlier, confirm); err != nil {
 			return err
 		}
 	}
@@ -79,12 +79,12 @@ func (o *Output) placeParts(ctx context.Context, parts []*Upload, confirm Confir
 func (o *Output) sortOut(ctx context.Context, parts []*Upload, found contents) (open []*Upload, earlier []string, err error) {
 	done := make([]bool, len(parts))
 	err = Each(ctx, len(parts), func(ctx context.Context, i int) (err error) {
-		if _, exists := found.sizes[o.name(parts[i])]; exists {
+		if _, exists := found.objects[o.name(parts[i])]; exists {
 			done[i], err = o.Store.wrote(ctx, parts[i].URL, parts[i].Writer)
 		}
 		return err
 	})
-	others := maps.Clone(found.sizes)
+	others := maps.Clone(found.objects)
 	for i, part := range parts {
 		if done[i] {
 			delete(others, o.name(part))
@@ -99,7 +99,7 @@ func (o *Output) name(part *Upload) string { return strings.TrimPrefix(part.URL,
 
 // makeWay deletes an earlier output, marker first. A part that an open upload
 // will replace is left to it, so that a late delete cannot hit the new one.
-func (o *Output) makeWay(ctx context.Context, open []*Upload, earlier []string, confirm Confirm) error {
+func (o *Output) makeWay(ctx context.Context, found contents, open []*Upload, earlier []string, confirm Confirm) error {
 	err := Each(ctx, len(open), func(ctx context.Context, i int) error { return o.Store.checkOpen(ctx, open[i]) })
 	if err != nil {
 		return err
@@ -107,7 +107,7 @@ func (o *Output) makeWay(ctx context.Context, open []*Upload, earlier []string, 
 	if err := confirm(ctx); err != nil {
 		return err
 	}
-	if err := cmp.Or(o.Store.Remove(ctx, o.url(catalog.SuccessMarker)), fault.Point("s3.after-unmark")); err != nil {
+	if err := cmp.Or(o.Store.removeAsSeen(ctx, found.marker), fault.Point("s3.after-unmark")); err != nil {
 		return err
 	}
 	replaced := map[string]bool{}
@@ -118,7 +118,7 @@ func (o *Output) makeWay(ctx context.Context, open []*Upload, earlier []string, 
 		if replaced[earlier[i]] {
 			return nil
 		}
-		return o.Store.Remove(ctx, o.url(earlier[i]))
+		return o.Store.removeAsSeen(ctx, found.objects[earlier[i]])
 	})
 }
 
@@ -150,14 +150,14 @@ func (o *Output) mark(ctx context.Context, parts []*Upload, confirm Confirm) err
 	for _, part := range parts {
 		want[o.name(part)] = part.Size
 	}
-	if !maps.Equal(found.sizes, want) {
+	if !maps.EqualFunc(found.objects, want, func(object Object, size int64) bool { return object.Size == size }) {
 		return wire.Errorf(wire.Failed, "something else changed %s while the job's parts were being put there", o.URL)
 	}
 	if err := cmp.Or(fault.Point("s3.before-success"), o.Renew(ctx), confirm(ctx)); err != nil {
 		return err
 	}
 	marker := o.url(catalog.SuccessMarker)
-	return o.Store.explain("write", marker, o.Store.putSmall(ctx, marker, nil, minio.PutObjectOptions{UserMetadata: map[string]string{writerKey: o.Job}}))
+	return o.Store.explain("write", marker, o.Store.putSmall(ctx, marker, o.signature(""), minio.PutObjectOptions{UserMetadata: map[string]string{writerKey: o.Job}}))
 }
 
 // sweep aborts the open uploads of parts under the prefix.
@@ -203,7 +203,7 @@ func (o *Output) Abandon(ctx context.Context, parts []*Upload, confirm Confirm) 
 	if err != nil {
 		return err
 	}
-	if !left.marked && len(left.sizes) > 0 && catalog.ForeignFile(slices.Collect(maps.Keys(left.sizes))) == "" {
+	if !left.marked() && len(left.objects) > 0 && catalog.ForeignFile(slices.Collect(maps.Keys(left.objects))) == "" {
 		return cmp.Or(o.enter(ctx, broken), refused)
 	}
 	return cmp.Or(o.release(ctx), refused)
@@ -219,21 +219,21 @@ func (o *Output) withdraw(ctx context.Context, parts []*Upload, confirm Confirm)
 	if err != nil {
 		return found, err
 	}
-	if marked, err := o.marked(ctx); err != nil || !marked && len(others) == len(found.sizes) {
+	if marked, err := o.marked(ctx); err != nil || !marked && len(others) == len(found.objects) {
 		return found, err
 	}
 	if err := confirm(ctx); err != nil {
 		return found, err
 	}
 	// An earlier output's marker went before the first part came.
-	if err := o.Store.Remove(ctx, o.url(catalog.SuccessMarker)); err != nil {
+	if err := o.Store.removeAsSeen(ctx, found.marker); err != nil {
 		return found, err
 	}
-	own := slices.DeleteFunc(slices.Collect(maps.Keys(found.sizes)), func(name string) bool {
+	own := slices.DeleteFunc(slices.Collect(maps.Keys(found.objects)), func(name string) bool {
 		_, other := slices.BinarySearch(others, name)
 		return other
 	})
-	if err := Each(ctx, len(own), func(ctx context.Context, i int) error { return o.Store.Remove(ctx, o.url(own[i])) }); err != nil {
+	if err := Each(ctx, len(own), func(ctx context.Context, i int) error { return o.Store.removeAsSeen(ctx, found.objects[own[i]]) }); err != nil {
 		return found, err
 	}
 	return o.contents(ctx)

@@ -22,7 +22,7 @@ const maxSmallPut = 1 << 20
 // CheckCopy refuses to write URLs that would mix two jobs' outputs or, without
 // replace, of which any has an object. All must be folder, or lie in it.
 func (s *Store) CheckCopy(ctx context.Context, folder string, urls []string, replace bool) error {
-	objects, err := s.Under(ctx, folder)
+	objects, err := s.under(ctx, folder)
 	if err != nil {
 		return err
 	}
@@ -33,7 +33,7 @@ func (s *Store) CheckCopy(ctx context.Context, folder string, urls []string, rep
 	slices.Sort(existing)
 	for _, url := range urls {
 		if _, taken := slices.BinarySearch(existing, url); taken && !replace {
-			return errExists(url)
+			return catalog.Exists(url)
 		}
 	}
 	return catalog.CheckLeftovers(urls, existing)
@@ -81,7 +81,7 @@ func (s *Store) putAtOnce(ctx context.Context, url string, source io.Reader, siz
 	if done, err := s.wrote(ctx, url, writer); done || err != nil {
 		return err
 	}
-	return errExists(url)
+	return catalog.Exists(url)
 }
 
 // sendStream reads the next piece while earlier ones are on their way.

@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
@@ -28,10 +27,8 @@ const (
 	maxListed = 5_000_000
 	// parallelRequests is how many small requests one operation has under way.
 	parallelRequests = 16
-	// A read that brings no byte for stallLimit is broken off. It is taken up
-	// again, unless maxBreaks tries in a row have brought nothing.
-	stallLimit = 30 * time.Second
-	maxBreaks  = 3
+	// A read that breaks is taken up again, unless maxBreaks tries in a row have brought nothing.
+	maxBreaks = 3
 )
 
 // IsURL reports whether a path is in S3.
@@ -95,7 +92,23 @@ func (s *Store) stat(ctx context.Context, url string) (*minio.ObjectInfo, error)
 // Remove deletes an object, if there is one.
 func (s *Store) Remove(ctx context.Context, url string) error {
 	bucket, key := splitURL(url)
-	return s.explain("delete", url, s.core.RemoveObject(ctx, bucket, key, minio.RemoveObjectOptions{}))
+	switch err := s.core.RemoveObject(ctx, bucket, key, minio.RemoveObjectOptions{}); {
+	case hasCode(err, minio.NoSuchKey):
+		return nil
+	case hasCode(err, minio.PreconditionFailed):
+		return wire.Errorf(wire.Unavailable, "%s changed just as it was to be deleted", url)
+	default:
+		return s.explain("delete", url, err)
+	}
+}
+
+// removeAsSeen deletes an object only in the given state, so that a request that
+// arrives late spares what has been written since. Of no state it deletes nothing.
+func (s *Store) removeAsSeen(ctx context.Context, object Object) error {
+	if object == (Object{}) {
+		return nil
+	}
+	return s.Remove(context.WithValue(ctx, onlyETag{}, object.ETag), object.URL)
 }
 
 // Open reads a range of an object, and fails if the object is no longer in that state.
@@ -109,8 +122,7 @@ type objectRange struct {
 	object       Object
 	offset, left int64
 
-	body     io.ReadCloser
-	breakOff context.CancelFunc
+	body io.ReadCloser
 }
 
 func (r *objectRange) Read(p []byte) (n int, err error) {
@@ -126,9 +138,7 @@ func (r *objectRange) Read(p []byte) (n int, err error) {
 				return 0, err
 			}
 		}
-		stalled := time.AfterFunc(stallLimit, r.breakOff)
 		n, err = r.body.Read(p[:min(int64(len(p)), r.left)])
-		stalled.Stop()
 		if r.offset, r.left = r.offset+int64(n), r.left-int64(n); err != nil {
 			_ = r.Close()
 		}
@@ -141,10 +151,9 @@ func (r *objectRange) request() error {
 	if err := errors.Join(options.SetMatchETag(r.object.ETag), options.SetRange(r.offset, r.offset+r.left-1)); err != nil {
 		return fmt.Errorf("cannot read %s: %w", r.object.URL, err)
 	}
-	ctx, breakOff := context.WithCancel(r.ctx)
 	bucket, key := splitURL(r.object.URL)
-	body, info, _, err := r.store.core.GetObject(ctx, bucket, key, options)
-	r.body, r.breakOff = body, breakOff
+	body, info, _, err := r.store.core.GetObject(r.ctx, bucket, key, options)
+	r.body = body
 	switch {
 	case hasCode(err, minio.NoSuchKey, minio.PreconditionFailed, minio.InvalidRange), err == nil && info.ETag != r.object.ETag:
 		err = wire.Errorf(wire.Failed, "%s changed or was deleted after it was listed", r.object.URL)
@@ -162,9 +171,6 @@ func (r *objectRange) request() error {
 func (r *objectRange) Close() error {
 	if r.body != nil {
 		_ = r.body.Close() // only read
-	}
-	if r.breakOff != nil {
-		r.breakOff()
 	}
 	r.body = nil
 	return nil

@@ -35,7 +35,7 @@ func setEnv(t *testing.T, env ...string) {
 func newStore(t *testing.T) (*Store, *s3test.Space) {
 	space := s3test.New(t)
 	setEnv(t, space.Env()...)
-	store, err := fromEnvironment()
+	store, err := fromEnvironment(stallLimit)
 	check(t, err)
 	return store, space
 }
@@ -184,5 +184,32 @@ func TestCancelledListingIsAnError(t *testing.T) {
 	cancel()
 	if _, err := store.list(ctx, space.URL("")); err == nil || wire.KindOf(err) == wire.NotFound {
 		t.Fatalf("got %v", err)
+	}
+}
+
+func TestAServerThatStallsIsGivenUpOn(t *testing.T) {
+	thaw := make(chan struct{})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet {
+			w.Header().Set("Last-Modified", time.Now().UTC().Format(http.TimeFormat))
+			w.Header().Set("ETag", `"tag"`)
+			w.Header().Set("Content-Length", "100")
+			_ = http.NewResponseController(w).Flush()
+		}
+		<-thaw
+	}))
+	defer server.Close()
+	defer close(thaw)
+	setEnv(t, s3test.Env(server.URL)...)
+	store, err := fromEnvironment(20 * time.Millisecond)
+	check(t, err)
+	_, listing := store.list(t.Context(), "s3://bucket/")
+	_, claiming := (&Output{Store: store, URL: "s3://bucket/out"}).readClaim(t.Context())
+	reading := store.Copy(t.Context(), Object{URL: "s3://bucket/key", ETag: "tag"}, 0, 100, io.Discard)
+	writing := store.putSmall(t.Context(), "s3://bucket/key", make([]byte, minPieceSize), minio.PutObjectOptions{})
+	for i, err := range []error{listing, claiming, reading, store.explain("write", "key", writing)} {
+		if wire.KindOf(err) != wire.Unavailable {
+			t.Errorf("request %d: got %v", i, err)
+		}
 	}
 }

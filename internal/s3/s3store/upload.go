@@ -11,6 +11,7 @@ import (
 	"github.com/minio/minio-go/v7"
 
 	"github.com/mrmesh/mrnode/internal/base/wire"
+	"github.com/mrmesh/mrnode/internal/catalog"
 )
 
 const (
@@ -20,8 +21,6 @@ const (
 	maxObjectSize = 5 << 40
 
 	parallelPieces = 4
-	// slowestUpload, in bytes a second, bounds how long a piece may take.
-	slowestUpload = 32 << 10
 	// courtesyTime is how long tidying up may hold up something that has failed or been stopped.
 	courtesyTime = 5 * time.Second
 
@@ -74,8 +73,6 @@ func (s *Store) sendPiece(ctx context.Context, u *Upload, i int, piece *io.Secti
 	if _, err := io.Copy(digest, io.NewSectionReader(piece, 0, piece.Size())); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, time.Minute+time.Duration(piece.Size()/slowestUpload)*time.Second)
-	defer cancel()
 	bucket, key := splitURL(u.URL)
 	// The server checks the MD5, which the signature covers, so a second hash would add nothing.
 	sent, err := s.core.PutObjectPart(ctx, bucket, key, u.ID, i+1, piece, piece.Size(), minio.PutObjectPartOptions{
@@ -100,17 +97,13 @@ func (s *Store) complete(ctx context.Context, u *Upload, options minio.PutObject
 		return err
 	}
 	if hasCode(err, minio.PreconditionFailed) {
-		return errExists(u.URL)
+		return catalog.Exists(u.URL)
 	}
 	return errAborted(u)
 }
 
 func errAborted(u *Upload) error {
 	return wire.Errorf(wire.Failed, "something else aborted the upload of %s before it was complete", u.URL)
-}
-
-func errExists(url string) error {
-	return wire.Errorf(wire.Exists, "%s already exists; --force replaces it", url)
 }
 
 // wrote reports whether there is an object at url, and it is this writer's.

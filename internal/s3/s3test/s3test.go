@@ -120,11 +120,14 @@ func (s *Space) Names(folder string) (names []string) {
 	return names
 }
 
-// Read returns the objects under a folder, end to end.
+// Read returns the objects under a folder, end to end, less _SUCCESS.
 func (s *Space) Read(folder string) string {
 	s.t.Helper()
 	var all strings.Builder
 	for _, name := range s.Names(folder) {
+		if name == "_SUCCESS" {
+			continue
+		}
 		body, _, _, err := s.client.GetObject(context.Background(), Bucket, s.prefix+folder+"/"+name, minio.GetObjectOptions{})
 		s.check(err)
 		_, err = io.Copy(&all, body)
