@@ -7,8 +7,8 @@ import (
 )
 
 const (
-	// MaxCommand is the size of the longest command that can be committed.
-	MaxCommand = 1 << 30
+	// maxCommand is the size of the longest command that can be committed.
+	maxCommand = 1 << 30
 
 	// formatVersion is the first byte of every entry and snapshot.
 	formatVersion = 1
@@ -51,7 +51,7 @@ func decodeEntry(data []byte) (entry, error) {
 	}
 	field := func(i int) uint64 { return binary.BigEndian.Uint64(data[1+8*i:]) }
 	e := entry{header{field(0), field(1), field(2), field(3)}, data[headerSize:]}
-	if e.Size > MaxCommand {
+	if e.Size > maxCommand {
 		return entry{}, errors.New("it is damaged")
 	}
 	return e, nil

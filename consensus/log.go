@@ -56,7 +56,6 @@ func Open(config Config) (*Log, error) {
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	config.replaceAfter = cmp.Or(config.replaceAfter, replaceAfter)
 	config.stallLimit = cmp.Or(config.stallLimit, stallLimit)
-	config.compactAfter = cmp.Or(config.compactAfter, compactAfter)
 	l := &Log{
 		config:  config,
 		chatter: newChatter(config.Logger),
@@ -64,6 +63,7 @@ func Open(config Config) (*Log, error) {
 		terms:   make(chan *Term),
 		stopped: make(chan struct{}),
 	}
+	l.replica.growth.least = cmp.Or(config.compactAfter, compactAfter)
 	if err := l.open(); err != nil {
 		return nil, fmt.Errorf("open the replicated log in %s: %w", config.Dir, err)
 	}

@@ -5,13 +5,10 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/hashicorp/go-hclog"
 	"github.com/hashicorp/raft"
-
-	"github.com/mrmesh/mrnode/internal/base/disk"
 )
 
 // Position is the end of a log. Of two logs, the one with the higher Term is the
@@ -31,19 +28,15 @@ func (p Position) Before(other Position) bool {
 func (l *Log) End() (Position, error) { return l.store.end() }
 
 func (s *store) end() (end Position, _ error) {
-	snapshots, listErr := s.snapshots.List()
+	latest, listErr := s.snapshots.latest()
 	last, lastErr := s.LastIndex()
 	if err := errors.Join(listErr, lastErr); err != nil {
 		return end, err
 	}
-	if len(snapshots) > 0 {
-		end = Position{Term: snapshots[0].Term, Index: snapshots[0].Index}
+	if last == 0 || last < latest.Index {
+		return Position{Term: latest.Term, Index: latest.Index}, nil
 	}
-	if last == 0 || last < end.Index {
-		return end, nil
-	}
-	var entry raft.Log
-	err := s.GetLog(last, &entry)
+	entry, err := s.read(last)
 	return Position{entry.Term, entry.Index, entry.AppendedAt}, err
 }
 
@@ -66,7 +59,7 @@ func Replay(dir string, machine Machine) (end Position, err error) {
 		if end, err = s.end(); err != nil {
 			return err
 		}
-		return s.replay(newReplica(machine), end.Index)
+		return s.replay(newReplica(machine))
 	})
 	if err != nil {
 		return end, fmt.Errorf("read the replicated log in %s: %w", dir, err)
@@ -74,14 +67,13 @@ func Replay(dir string, machine Machine) (end Position, err error) {
 	return end, nil
 }
 
-func (s *store) replay(into *replica, last uint64) error {
-	snapshots, err := s.snapshots.List()
+func (s *store) replay(into *replica) error {
+	latest, err := s.snapshots.latest()
 	if err != nil {
 		return err
 	}
-	var restored uint64
-	if len(snapshots) > 0 {
-		_, source, err := s.snapshots.Open(snapshots[0].ID)
+	if latest.ID != "" {
+		_, source, err := s.snapshots.Open(latest.ID)
 		if err != nil {
 			return err
 		}
@@ -89,18 +81,12 @@ func (s *store) replay(into *replica, last uint64) error {
 		if err := into.Restore(source); err != nil {
 			return err
 		}
-		restored = snapshots[0].Index
 	}
-	for index := restored + 1; index <= last; index++ {
-		var entry raft.Log
-		if err := s.GetLog(index, &entry); err != nil {
-			return fmt.Errorf("entry %d: %w", index, err)
-		}
+	return s.eachAfterSnapshot(func(entry *raft.Log) {
 		if entry.Type == raft.LogCommand {
-			into.Apply(&entry)
+			into.Apply(entry)
 		}
-	}
-	return nil
+	})
 }
 
 // Seed makes a new log in dir, which must not exist. Its only voter is the node
@@ -125,5 +111,5 @@ func Seed(dir, id string, index uint64, state []byte) error {
 	if err != nil {
 		return fmt.Errorf("make a replicated log in %s: %w", dir, err)
 	}
-	return errors.Join(disk.SyncDir(dir), disk.SyncDir(filepath.Dir(dir)))
+	return nil
 }

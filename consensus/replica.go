@@ -43,7 +43,7 @@ type assembly struct {
 type void struct{}
 
 func newReplica(machine Machine) *replica {
-	return &replica{machine: machine, assembly: assembly{Partial: map[uint64][]byte{}}}
+	return &replica{machine: machine, assembly: assembly{Partial: map[uint64][]byte{}}, growth: growth{due: make(chan struct{}, 1)}}
 }
 
 func (r *replica) Apply(log *raft.Log) any {
@@ -97,7 +97,11 @@ func (r *replica) Snapshot() (raft.FSMSnapshot, error) {
 	frozen := r.assembly
 	frozen.Partial = maps.Clone(r.Partial) // the values only grow past their ends
 	state := r.machine.Snapshot()
-	r.growth.restart(state)
+	size := len(state)
+	for _, command := range frozen.Partial {
+		size += len(command)
+	}
+	r.growth.restart(size)
 	return snapshot{frozen, state}, nil
 }
 
@@ -126,6 +130,6 @@ func (r *replica) Restore(source io.ReadCloser) error {
 		return err
 	}
 	r.assembly = restored
-	r.growth.restart(data)
+	r.growth.restart(len(data))
 	return r.machine.Restore(data[1+decoder.NumBytesRead():])
 }

@@ -71,10 +71,10 @@ func TestUnknownFormatStopsTheNode(t *testing.T) {
 
 func FuzzEntryDecodesAsItWasEncoded(f *testing.F) {
 	f.Add(entry{header{1, 2, 3, 9}, []byte("chunk")}.encode())
-	f.Add(entry{header: header{Size: MaxCommand + 1}}.encode())
+	f.Add(entry{header: header{Size: maxCommand + 1}}.encode())
 	f.Add([]byte{formatVersion, 0})
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if e, err := decodeEntry(data); err == nil && (e.Size > MaxCommand || !bytes.Equal(e.encode(), data)) {
+		if e, err := decodeEntry(data); err == nil && (e.Size > maxCommand || !bytes.Equal(e.encode(), data)) {
 			t.Errorf("decoded %+v", e)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -12,6 +13,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+
+	"github.com/mrmesh/mrnode/internal/base/pause"
 )
 
 const (
@@ -48,8 +51,7 @@ func (l *Log) settings(leading chan<- bool) *raft.Config {
 	// Nobody reads a follower's machine, and idle nodes should be idle.
 	settings.CommitTimeout = 200 * time.Millisecond
 	settings.ShutdownOnRemove = false
-	settings.SnapshotInterval = 10 * time.Second
-	settings.TrailingLogs = 2048
+	settings.SnapshotThreshold, settings.SnapshotInterval = math.MaxUint64, time.Hour // see compact
 	settings.NoLegacyTelemetry = true
 	if l.config.tune != nil {
 		l.config.tune(settings)
@@ -68,19 +70,22 @@ func (l *Log) start() error {
 	if err := l.store.dropSuperseded(); err != nil {
 		return err
 	}
+	if err := l.store.eachAfterSnapshot(func(*raft.Log) {}); err != nil {
+		return err // Raft would panic
+	}
 	l.store.stale.Store(false)
 	r := &run{Log: l, transport: newTransport(l.config, l.store, l.chatter)}
 	machine := &restorer{replica: l.replica, store: l.store}
 	var err error
 	if r.raft, err = raft.NewRaft(settings, machine, l.store, l.store.bolt, l.store.snapshots, r.transport); err != nil {
 		_ = r.transport.Close() // always nil
-		return cmp.Or(machine.failure, err)
+		return cmp.Or(machine.failure, l.store.snapshots.check(), err)
 	}
 	machine.running.Store(true)
 	r.transport.raft.Store(r.raft)
 	r.ctx, r.cancel = context.WithCancel(context.Background())
 	r.workers.Go(func() { r.followLeadership(leading) })
-	r.workers.Go(r.compactBySize)
+	r.workers.Go(r.compact)
 	if r.soleVoter() {
 		r.checkLeader()
 	}
@@ -152,10 +157,8 @@ func (r *run) watch(ctx context.Context) {
 		if wait <= 0 {
 			wait = leaderTimeout
 		}
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, wait) != nil {
 			return
-		case <-time.After(wait):
 		}
 		if r.raft.State() == raft.Follower && r.Leader() != "" && r.raft.LastContact().Equal(contact) {
 			r.checkLeader()

@@ -1,8 +1,11 @@
 package consensus
 
 import (
+	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -14,17 +17,23 @@ import (
 	raftbolt "github.com/hashicorp/raft-boltdb/v2"
 	"go.etcd.io/bbolt"
 
+	"github.com/mrmesh/mrnode/internal/base/disk"
 	"github.com/mrmesh/mrnode/internal/base/fault"
 )
 
 const cachedEntries = 256
 
+// ErrDamaged means that a log on disk is not as it was written.
+var ErrDamaged = errors.New("is damaged")
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
 // store is what Raft keeps on disk. As a raft.LogStore it also watches for
-// writes that hang or fail.
+// writes that hang or fail, and for entries that rot, which bbolt does not notice.
 type store struct {
 	*raft.LogCache
 	bolt      *raftbolt.BoltStore
-	snapshots raft.SnapshotStore
+	snapshots *snapshots
 	log       *slog.Logger
 	inject    func() error
 	haste     haste
@@ -41,7 +50,7 @@ func openStore(config Config, chatter hclog.Logger) (*store, error) {
 	if err := os.MkdirAll(config.Dir, 0o700); err != nil {
 		return nil, err
 	}
-	snapshots, err := raft.NewFileSnapshotStoreWithLogger(config.Dir, 1, chatter)
+	snapshots, err := openSnapshots(config.Dir, chatter)
 	if err != nil {
 		return nil, err
 	}
@@ -53,13 +62,55 @@ func openStore(config Config, chatter hclog.Logger) (*store, error) {
 		return nil, err
 	}
 	cache, err := raft.NewLogCache(cachedEntries, bolt)
-	if err != nil {
+	// The libraries sync what is in their files, but not the names of those.
+	if err := errors.Join(err, disk.SyncDir(config.Dir), disk.SyncDir(filepath.Dir(config.Dir))); err != nil {
 		return nil, errors.Join(err, bolt.Close())
 	}
 	return &store{
 		LogCache: cache, bolt: bolt, snapshots: snapshots, log: config.Logger, inject: config.beforeWrite,
 		haste: haste{begun: make(chan struct{})},
 	}, nil
+}
+
+// checksum is what the store keeps in an entry's Extensions.
+func checksum(entry *raft.Log) []byte {
+	place := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64([]byte{byte(entry.Type)}, entry.Index), entry.Term)
+	return binary.BigEndian.AppendUint32(nil, crc32.Update(crc32.Checksum(place, castagnoli), castagnoli, entry.Data))
+}
+
+func (s *store) GetLog(index uint64, entry *raft.Log) error {
+	err := s.LogCache.GetLog(index, entry)
+	if err == nil && len(entry.Extensions) > 0 && !bytes.Equal(entry.Extensions, checksum(entry)) {
+		s.log.Error("an entry of the replicated log fails its checksum", "index", index)
+		return errors.New("it fails its checksum")
+	}
+	return err
+}
+
+// read returns an entry that has to be there.
+func (s *store) read(index uint64) (*raft.Log, error) {
+	entry := new(raft.Log)
+	if err := s.GetLog(index, entry); err != nil {
+		return entry, fmt.Errorf("entry %d %w: %w", index, ErrDamaged, err)
+	}
+	return entry, nil
+}
+
+// eachAfterSnapshot visits the entries that the latest snapshot lacks.
+func (s *store) eachAfterSnapshot(visit func(*raft.Log)) error {
+	latest, listErr := s.snapshots.latest()
+	last, lastErr := s.LastIndex()
+	if err := errors.Join(listErr, lastErr); err != nil {
+		return err
+	}
+	for index := latest.Index + 1; index <= last; index++ {
+		entry, err := s.read(index)
+		if err != nil {
+			return err
+		}
+		visit(entry)
+	}
+	return nil
 }
 
 func (s *store) StoreLog(entry *raft.Log) error { return s.StoreLogs([]*raft.Log{entry}) }
@@ -70,6 +121,9 @@ func (s *store) StoreLogs(entries []*raft.Log) error {
 	s.lastWrite.Store(now)
 	defer s.haste.begin()()
 	defer s.writingSince.Store(nil)
+	for _, entry := range entries {
+		entry.Extensions = checksum(entry)
+	}
 	err := fault.Point("log.store")
 	if err == nil && s.inject != nil {
 		err = s.inject()
@@ -114,23 +168,18 @@ func age(since *time.Time) time.Duration {
 // Raft keeps such entries when it installs a snapshot, although they may never
 // have been committed, and then asks for that snapshot again and again.
 func (s *store) dropSuperseded() error {
-	snapshots, err := s.snapshots.List()
-	if err != nil || len(snapshots) == 0 {
+	latest, err := s.snapshots.latest()
+	if err != nil || latest.ID == "" {
 		return err
 	}
-	latest := snapshots[0]
 	first, firstErr := s.FirstIndex()
 	last, lastErr := s.LastIndex()
 	if err := errors.Join(firstErr, lastErr); err != nil || last == 0 || first > latest.Index {
 		return err
 	}
 	if last >= latest.Index {
-		var shared raft.Log
-		if err := s.GetLog(latest.Index, &shared); err != nil {
-			return fmt.Errorf("read entry %d: %w", latest.Index, err)
-		}
-		if shared.Term == latest.Term {
-			return nil
+		if shared, err := s.read(latest.Index); err != nil || shared.Term == latest.Term {
+			return err
 		}
 		defer s.stale.Store(true)
 	}

@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+
+	"github.com/mrmesh/mrnode/internal/base/pause"
 )
 
 const (
@@ -38,17 +40,14 @@ func (t *Term) Tend(candidates func() []Candidate) {
 		if next != nil && keeper.apply(*next) {
 			continue
 		}
-		pause := catchUpPause
+		rest := catchUpPause
 		if settled || next != nil {
-			pause = settledPause
+			rest = settledPause
 		}
 		if settled && t.run.store.restedFor() > restAfter {
-			pause = restingPause
+			rest = restingPause
 		}
-		select {
-		case <-t.ctx.Done():
-		case <-time.After(pause):
-		}
+		_ = pause.For(t.ctx, rest) // the loop sees that the term has ended
 	}
 }
 

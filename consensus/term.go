@@ -79,12 +79,12 @@ func (t *Term) await(ctx context.Context, call func() error) error {
 	return t.lost()
 }
 
-// Commit replicates a command of up to MaxCommand bytes and returns what this
+// Commit replicates a command of up to 1 GiB and returns what this
 // node's machine made of it. After ctx's error or wire.Unavailable the command
 // may still take effect, but only whole.
 func (t *Term) Commit(ctx context.Context, command []byte) (any, error) {
-	if len(command) > MaxCommand {
-		return nil, wire.Errorf(wire.Invalid, "a change of %d bytes exceeds the log's limit of %d", len(command), MaxCommand)
+	if len(command) > maxCommand {
+		return nil, wire.Errorf(wire.Invalid, "a change of %d bytes exceeds the log's limit of %d", len(command), maxCommand)
 	}
 	next := header{Term: t.number, Command: t.commands.Add(1), Size: uint64(len(command))}
 	for {

@@ -16,6 +16,8 @@ const (
 	pooledStreams = 3
 	callTimeout   = 10 * time.Second
 	retryPause    = 50 * time.Millisecond
+	// maxAppend, in bytes, lets a call end within callTimeout on a link of 1 Mbit/s.
+	maxAppend = chunksInFlight * maxEntry
 )
 
 var errSilenced = errors.New("this leader has stepped aside")
@@ -66,6 +68,7 @@ func newTransport(config Config, store *store, chatter hclog.Logger) *transport 
 // is only a late one.
 func (t *transport) AppendEntries(id raft.ServerID, target raft.ServerAddress, req *raft.AppendEntriesRequest, resp *raft.AppendEntriesResponse) error {
 	t.pace(id, req)
+	req.Entries = firstFew(req.Entries)
 	for {
 		if req.Term <= t.silenced.Load() {
 			return errSilenced
@@ -80,6 +83,18 @@ func (t *transport) AppendEntries(id raft.ServerID, target raft.ServerAddress, r
 		}
 		time.Sleep(retryPause)
 	}
+}
+
+// firstFew shortens a batch, which Raft bounds only by its number of entries. Raft
+// reads from the request how far the follower has got, and sends the rest next.
+func firstFew(entries []*raft.Log) []*raft.Log {
+	size := 0
+	for i, entry := range entries {
+		if size += len(entry.Data); size > maxAppend && i > 0 {
+			return entries[:i]
+		}
+	}
+	return entries
 }
 
 func isHeartbeat(req *raft.AppendEntriesRequest) bool {
