@@ -13,7 +13,7 @@ import (
 // Member is a node as gossip knows it.
 type Member struct {
 	ID       string
-	Boot     string // new at every start
+	Boot     uint64 // counts its starts
 	Name     string
 	Addr     string // HOST:PORT at which the others reach it
 	Zone     string

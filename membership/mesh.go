@@ -19,8 +19,12 @@ import (
 	"github.com/mrmesh/mrnode/transfer"
 )
 
-// gossipInterval wakes a node even when there is nothing to tell.
-const gossipInterval = 250 * time.Millisecond
+const (
+	// gossipInterval wakes a node even when there is nothing to tell.
+	gossipInterval = 250 * time.Millisecond
+	// checksumSize is what memberlist adds to a packet that it has already filled.
+	checksumSize = 5
+)
 
 // Config describes this node's part in the mesh.
 type Config struct {
@@ -133,9 +137,8 @@ func (m *Mesh) gossip(config Config) (*memberlist.Memberlist, error) {
 	settings.Logger = slog.NewLogLogger(m.log.Handler(), slog.LevelDebug)
 	settings.ProbeInterval, settings.ProbeTimeout = 500*time.Millisecond, 250*time.Millisecond
 	settings.GossipInterval, settings.GossipNodes = gossipInterval, 6
-	settings.PushPullInterval = 30 * time.Second
 	settings.TCPTimeout = 2 * time.Second
-	settings.UDPBufferSize = transfer.MaxPacket
+	settings.UDPBufferSize = transfer.MaxPacket - checksumSize
 	settings.EnableCompression = false
 	if config.tune != nil {
 		config.tune(settings)

@@ -55,7 +55,7 @@ func (p *peer) config(addr string) Config {
 	endpoint := listen(p.t, addr, "mesh", p.id)
 	return Config{
 		Endpoint:  endpoint,
-		Self:      Member{ID: p.id, Boot: endpoint.Instance(), Name: "name of " + p.id, Slots: 2},
+		Self:      Member{ID: p.id, Name: "name of " + p.id, Slots: 2},
 		Key:       token.GossipKey("mesh"),
 		Seeds:     p.seeds,
 		PeersFile: p.file,
@@ -260,5 +260,44 @@ func TestBadConfigIsAnError(t *testing.T) {
 	must(0, os.WriteFile(p.file, []byte{formatVersion + 1}, 0o600))
 	if _, err := Start(p.config(anyPort)); err == nil || !strings.Contains(err.Error(), p.file) {
 		t.Errorf("a newer peers file: got %v", err)
+	}
+}
+
+// talker fills every packet to the brim.
+type talker struct{ memberlist.Delegate }
+
+func (talker) GetBroadcasts(overhead, limit int) [][]byte {
+	const messages = 2 // one alone would be sent without the header that was allowed for
+	size := limit/messages - overhead
+	return [][]byte{make([]byte, size), make([]byte, limit-size-messages*overhead)}
+}
+
+type measured struct {
+	memberlist.Transport
+	sizes chan<- int
+}
+
+func (m measured) WriteTo(data []byte, addr string) (time.Time, error) {
+	select {
+	case m.sizes <- len(data):
+	default:
+	}
+	return m.Transport.WriteTo(data, addr)
+}
+
+func TestAFullPacketFitsTheEndpoint(t *testing.T) {
+	t.Parallel()
+	sizes := make(chan int, 100)
+	config := newPeer(t, "b", newPeer(t, "a").start(anyPort).addr()).config(anyPort)
+	config.tune = func(settings *memberlist.Config) {
+		settings.Delegate, settings.Transport = talker{settings.Delegate}, measured{settings.Transport, sizes}
+	}
+	defer must(Start(config)).Close()
+	for full := 0; full < 3; {
+		if size := <-sizes; size > transfer.MaxPacket {
+			t.Fatalf("a packet has %d bytes", size)
+		} else if size > transfer.MaxPacket-2*checksumSize {
+			full++
+		}
 	}
 }

@@ -7,7 +7,7 @@ import (
 )
 
 func bootOf(id, instance string, started int64) boot {
-	return boot{record: record{Member: Member{ID: id, Boot: instance, Alive: true}, Instance: instance, Started: started}}
+	return boot{record: record{Member: Member{ID: id, Name: instance, Alive: true}, Instance: instance, Started: started}}
 }
 
 func expect(t *testing.T, r *roster, want Member) {

@@ -11,7 +11,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
-	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -178,7 +178,7 @@ func (n *Node) listen(id *identity, token transfer.Token) (err error) {
 	if err != nil {
 		return err
 	}
-	if anyPort := settings.Listen[len(settings.Listen)-2:] == ":0"; anyPort {
+	if strings.HasSuffix(settings.Listen, ":0") {
 		settings.Listen = n.endpoint.Addr()
 	}
 	settings.Name = cmp.Or(settings.Name, defaultName(addr))
@@ -203,7 +203,7 @@ func (n *Node) open(dir *dataDir, id *identity, token transfer.Token) (err error
 		Endpoint: n.endpoint, Key: token.GossipKey(id.Mesh), Seeds: id.Settings.Join, PeersFile: dir.path(peersFile), Logger: n.logger,
 		Stranger: n.meetStranger,
 		Self: membership.Member{
-			ID: self.ID, Boot: strconv.FormatUint(self.Boot, 10), Name: self.Name, Addr: self.Addr, Zone: self.Zone,
+			ID: self.ID, Boot: self.Boot, Name: self.Name, Addr: self.Addr, Zone: self.Zone,
 			Platform: self.Platform, Version: machine.Build(), Slots: self.Slots, Memory: self.Memory,
 		},
 	})
@@ -216,7 +216,9 @@ func (n *Node) open(dir *dataDir, id *identity, token transfer.Token) (err error
 		Dir: dir.path(id.logDir()), ID: id.Node, Found: id.Founder && !id.HasLog,
 		Endpoint: n.endpoint, Resolve: n.addrOf, Machine: n.replica, Logger: n.logger,
 	})
-	if err != nil {
+	if errors.Is(err, consensus.ErrDamaged) {
+		return fmt.Errorf("%w; empty all of %s to join as a new node or, if no other voter is left, use `mrnode restore`", err, dir.root)
+	} else if err != nil {
 		return err
 	}
 	n.closers = append(n.closers, n.log.Close)

@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/pause"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/ledger"
 	"github.com/mrmesh/mrnode/internal/tracker"
@@ -43,17 +43,12 @@ func (n *Node) followList(ctx context.Context) {
 	}
 }
 
-// ticks yields after each pause until ctx ends.
-func ticks(ctx context.Context, pause time.Duration) func(func() bool) {
+// ticks yields after each rest until ctx ends.
+func ticks(ctx context.Context, rest time.Duration) func(func() bool) {
 	return func(yield func() bool) {
-		for {
-			select {
-			case <-ctx.Done():
+		for pause.For(ctx, rest) == nil {
+			if !yield() {
 				return
-			case <-time.After(pause):
-				if !yield() {
-					return
-				}
 			}
 		}
 	}
@@ -89,8 +84,7 @@ func (l *leadership) nodesOf(state *ledger.Ledger) []catalog.Node {
 		gauges := l.driver.Gauges(node.ID)
 		nodes[i].Free, nodes[i].Capacity = gauges.DiskFree, gauges.DiskSize
 		// A node that has just restarted at another address serves before the log has that.
-		member, _ := l.node.members.Lookup(node.ID)
-		if boot, err := strconv.ParseUint(member.Boot, 10, 64); err == nil && boot > state.Tracker.Nodes[i].Boot {
+		if member, _ := l.node.members.Lookup(node.ID); member.Boot > state.Tracker.Nodes[i].Boot {
 			nodes[i].Addr = member.Addr
 		}
 	}
