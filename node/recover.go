@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/mrmesh/mrnode/consensus"
@@ -28,6 +27,8 @@ type Rebuild struct {
 	DataDir string
 	// Token is needed only if DataDir has none.
 	Token *transfer.Token
+	// Peers are more addresses at which the mesh may still be running.
+	Peers []string
 	// DryRun makes every check, and changes nothing.
 	DryRun bool
 }
@@ -37,18 +38,22 @@ func Recover(ctx context.Context, r Rebuild) (covers api.Coverage, _ error) {
 	if _, err := os.Stat(filepath.Join(r.DataDir, IdentityFile)); err != nil {
 		return covers, fmt.Errorf("%s is not a node's data directory: %w", r.DataDir, err)
 	}
-	s, err := openSurvivor(ctx, r, nil)
+	s, err := openSurvivor(r)
 	if err != nil {
 		return covers, err
 	}
 	defer s.dir.lock.Close()
+	later, err := s.checkLost(ctx, nil)
+	if err != nil {
+		return covers, err
+	}
 	var damage error
 	replica := driver.NewReplica(func(err error) { damage = cmp.Or(damage, err) })
 	end, err := consensus.Replay(s.dir.path(s.id.logDir()), replica)
 	if err := cmp.Or(err, damage); err != nil {
 		return covers, err
 	}
-	if later := s.latestPeer(); end.Before(later.end()) {
+	if end.Before(later.end()) {
 		return covers, fmt.Errorf("node %s at %s has a later log than this one; stop that node and recover there", later.Name, later.Addr)
 	}
 	if end.Index == 0 {
@@ -67,7 +72,7 @@ func Restore(ctx context.Context, r Rebuild, path string) (covers api.Coverage, 
 	if err != nil {
 		return covers, err
 	}
-	s, err := openSurvivor(ctx, r, state.Tracker.CatalogNodes())
+	s, err := openSurvivor(r)
 	if err != nil {
 		return covers, err
 	}
@@ -78,40 +83,32 @@ func Restore(ctx context.Context, r Rebuild, path string) (covers api.Coverage, 
 	if !sameOrigin(s.id.Mesh, b.Mesh) {
 		return covers, fmt.Errorf("%s is a backup of another mesh than the one in %s; restore it on one of its own nodes, or into an empty directory", path, r.DataDir)
 	}
+	if _, err := s.checkLost(ctx, state.Tracker.CatalogNodes()); err != nil {
+		return covers, err
+	}
 	return coverage(state, time.Unix(0, b.Taken)), s.succeed(state, "the mesh was restored from a backup that was taken while the job ran")
 }
 
 // survivor is the stopped node on which a mesh is rebuilt.
 type survivor struct {
 	Rebuild
-	dir   *dataDir
-	id    identity
-	peers []peerLog
-	// named holds the nodes in a backup, which are all that an empty directory knows of.
-	named []catalog.Node
+	dir *dataDir
+	id  identity
 }
 
-// peerLog is what a peer says of its log. All is zero if it did not answer.
-type peerLog struct {
-	membership.Member
-	api.LogState
-}
-
-func (p peerLog) end() consensus.Position { return consensus.Position{Term: p.Term, Index: p.Index} }
-
-func openSurvivor(ctx context.Context, r Rebuild, named []catalog.Node) (*survivor, error) {
+func openSurvivor(r Rebuild) (*survivor, error) {
 	dir, err := openDataDir(r.DataDir)
 	if err != nil {
 		return nil, err
 	}
-	s := &survivor{Rebuild: r, dir: dir, named: named}
-	if err := s.look(ctx); err != nil {
+	s := &survivor{Rebuild: r, dir: dir}
+	if err := s.identify(); err != nil {
 		return nil, errors.Join(err, dir.lock.Close())
 	}
 	return s, nil
 }
 
-func (s *survivor) look(ctx context.Context) (err error) {
+func (s *survivor) identify() (err error) {
 	var known bool
 	if s.id, known, err = s.dir.readIdentity(); err != nil {
 		return err
@@ -119,80 +116,36 @@ func (s *survivor) look(ctx context.Context) (err error) {
 	if !known {
 		s.id = newIdentity()
 	}
-	if s.Token, err = firstToken(Config{Token: s.Token}, s.dir); err != nil {
+	own, err := firstToken(Config{}, s.dir)
+	switch {
+	case err != nil && s.Token == nil:
 		return err
+	case err == nil && own != nil && s.Token != nil && *own != *s.Token:
+		return wire.Errorf(wire.Invalid, "%s has another token than --token-file; leave that flag out", s.DataDir)
 	}
-	if s.Token == nil {
+	if s.Token = cmp.Or(s.Token, own); s.Token == nil {
 		return wire.Errorf(wire.Invalid, "a backup does not hold the mesh's token, and %s has none; pass --token-file", s.DataDir)
 	}
-	if err := s.askPeers(ctx); err != nil {
-		return err
-	}
-	if why := s.whyViable(); why != "" {
-		return fmt.Errorf("the mesh has not lost its majority: %s. Start this node to rejoin it; to replace its state, first stop every node", why)
-	}
-	return ctx.Err()
-}
-
-// whyViable returns the evidence that the mesh needs no rebuilding, if there is any.
-func (s *survivor) whyViable() string {
-	present := []string{s.id.Node}
-	for _, peer := range s.peers {
-		if present = append(present, peer.ID); peer.Working {
-			return fmt.Sprintf("node %s at %s has a leader", peer.Name, peer.Addr)
-		}
-	}
-	voters := s.latestPeer().Voters
-	absent := slices.DeleteFunc(slices.Clone(voters), func(id string) bool { return slices.Contains(present, id) })
-	if here := len(voters) - len(absent); here > len(absent) {
-		return fmt.Sprintf("with this node, %d of its %d voters are there", here, len(voters))
-	}
-	return ""
-}
-
-func (s *survivor) askPeers(ctx context.Context) error {
-	members, err := membership.Remembered(s.dir.path(peersFile))
-	if err != nil {
-		return err
-	}
-	for _, node := range s.named {
-		if node.ID != s.id.Node && !slices.ContainsFunc(members, func(m membership.Member) bool { return m.ID == node.ID }) {
-			members = append(members, membership.Member{ID: node.ID, Name: node.Name, Addr: node.Addr})
-		}
-	}
-	s.peers = make([]peerLog, len(members))
-	var asking sync.WaitGroup
-	for i, member := range members {
-		asking.Go(func() { s.peers[i] = s.ask(ctx, member) })
-	}
-	asking.Wait()
 	return nil
 }
 
-// ask has an endpoint for each peer, because some may be in a recovered mesh already.
-func (s *survivor) ask(ctx context.Context, member membership.Member) peerLog {
-	endpoint, err := transfer.NewClient(*s.Token)
+// checkLost refuses a mesh that needs no rebuilding, and otherwise returns the
+// peer with the latest log. Named holds nodes that this one may not know of.
+func (s *survivor) checkLost(ctx context.Context, named []catalog.Node) (peerLog, error) {
+	members, err := membership.Remembered(s.dir.path(peersFile))
 	if err != nil {
-		return peerLog{}
+		return peerLog{}, err
 	}
-	defer endpoint.Close()
-	ctx, cancel := context.WithTimeout(ctx, joinPatience)
-	defer cancel()
-	peer := api.Peer{Transport: endpoint.Transport(transfer.Peer{Node: member.ID, Addr: member.Addr}, transfer.Control)}
-	state, err := api.LogEnd.Call(ctx, peer, struct{}{})
-	if err != nil {
-		return peerLog{} // most are expected to be gone
+	addrs := slices.Concat(s.Peers, s.id.Settings.Join)
+	for _, member := range members {
+		addrs = append(addrs, member.Addr)
 	}
-	return peerLog{member, state}
-}
-
-func (s *survivor) latestPeer() (latest peerLog) {
-	for _, peer := range s.peers {
-		if latest.end().Before(peer.end()) {
-			latest = peer
-		}
+	for _, node := range named {
+		addrs = append(addrs, node.Addr)
 	}
-	return latest
+	left := survey{token: *s.Token, self: transfer.Identity{Mesh: s.id.Mesh, Node: s.id.Node}}
+	left.run(ctx, addrs, s.id.Settings.Listen)
+	return left.latestPeer(), cmp.Or(ctx.Err(), left.objection())
 }
 
 // succeed makes the node the only voter of a successor mesh with the given state.

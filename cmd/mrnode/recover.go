@@ -20,6 +20,11 @@ const noFileData = "A backup holds no file data: files can be read only while th
 func addRebuildFlags(cmd *cobra.Command, r *node.Rebuild) {
 	cmd.Flags().StringVar(&r.DataDir, "data", defaultDataDir(), "the stopped node's data directory, `DIR`")
 	cmd.Flags().BoolVar(&r.DryRun, "dry-run", false, "say what would be kept, and change nothing")
+	cmd.Flags().String("peer", "", "also look for the running mesh at `HOST:PORT[,...]` (or set MRNODE_PEER)")
+	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
+		r.Peers, err = parseAddrs("--peer", givenPeers(cmd))
+		return err
+	}
 }
 
 func describeCoverage(c api.Coverage) string {
