@@ -2,6 +2,7 @@ package node
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"slices"
 	"strings"
@@ -46,9 +47,7 @@ func findNode(nodes []catalog.Node, name string) (catalog.Node, error) {
 	for _, matches := range []func(catalog.Node) bool{
 		func(n catalog.Node) bool { return n.Name == name && n.Alive },
 		func(n catalog.Node) bool { return n.Name == name },
-		func(n catalog.Node) bool {
-			return name != "" && strings.HasPrefix(n.ID, name) && len(name) >= minIDPrefix
-		},
+		func(n catalog.Node) bool { return len(name) >= minIDPrefix && strings.HasPrefix(n.ID, name) },
 	} {
 		found := slices.DeleteFunc(slices.Clone(nodes), func(n catalog.Node) bool { return !matches(n) })
 		if len(found) == 1 {
@@ -66,6 +65,9 @@ func findNode(nodes []catalog.Node, name string) (catalog.Node, error) {
 const minIDPrefix = 4
 
 func (l *leadership) watchDrain(ctx context.Context, drain api.Drain) (progress api.DrainProgress, err error) {
+	if err := l.dropSilentUploads(ctx, drain); err != nil {
+		return progress, err
+	}
 	// The voters pass through two on their way from three to one.
 	voters, settled := l.node.log.Voters(), l.term.Settled()
 	err = l.read(ctx, func(state *ledger.Ledger) error {
@@ -79,6 +81,32 @@ func (l *leadership) watchDrain(ctx context.Context, drain api.Drain) (progress 
 	})
 	progress.Safe = progress.Safe && settled
 	return progress, err
+}
+
+// dropSilentUploads ends the uploads that hold a drain up and seem to have been
+// killed. Passing them over would not do: one that woke could name a block that
+// only the node has.
+func (l *leadership) dropSilentUploads(ctx context.Context, drain api.Drain) error {
+	// Nobody could renew while there was no leader, and the last one had another clock.
+	if l.Leading() <= catalog.DrainLeaseTerm {
+		return nil
+	}
+	var silent []catalog.Lease
+	now := l.driver.Now()
+	l.node.replica.View(func(state *ledger.Ledger) {
+		if node := state.Tracker.Node(drain.ID); node != nil && node.Draining {
+			silent = state.Catalog.SilentUploads(now, catalog.DrainLeaseTerm)
+		}
+	})
+	for _, lease := range silent {
+		if lease > drain.LastLease {
+			break
+		}
+		if _, err := l.Commit(ctx, rand.Text(), catalog.Command{CloseLease: &lease}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func judgeDrain(state *ledger.Ledger, nodes []catalog.Node, drain api.Drain, voter bool) api.DrainProgress {

@@ -81,9 +81,6 @@ type DrainState struct {
 	Why string
 }
 
-// Done reports whether the node can be switched off with no copy missed.
-func (d DrainState) Done() bool { return d.Audited && d.Blocks == 0 }
-
 // Drain returns what depends on a draining node. A live node is rid of a block
 // only when the copies elsewhere have been verified.
 func (c *Catalog) Drain(node string, nodes []Node) DrainState {

@@ -102,7 +102,7 @@ func (c *Catalog) Apply(cmd Command, now int64) (Result, error) {
 	case cmd.CloseLease != nil:
 		c.CloseLease(*cmd.CloseLease)
 	case cmd.ExpireLeases != nil:
-		for _, id := range c.ExpiredLeases(now) {
+		for _, id := range c.SilentUploads(now, LeaseTerm) {
 			c.CloseLease(id)
 		}
 	case cmd.Stage != nil:

@@ -7,8 +7,12 @@ import (
 	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
-// LeaseTerm is how long an upload's lease lasts without being renewed.
-const LeaseTerm = 2 * time.Minute
+const (
+	// LeaseTerm is how long an upload's lease lasts without being renewed.
+	LeaseTerm = 2 * time.Minute
+	// DrainLeaseTerm takes its place while a drain waits for the upload.
+	DrainLeaseTerm = 15 * time.Second
+)
 
 type lease struct {
 	// Job marks a lease that never expires.
@@ -40,22 +44,22 @@ func (c *Catalog) CloseLease(id Lease) {
 	}
 }
 
-// ExpiredLeases returns the open leases that are overdue at now, in order.
-func (c *Catalog) ExpiredLeases(now int64) []Lease {
-	var expired []Lease
+// SilentUploads returns the leases that at now have not been renewed for over term, in order.
+func (c *Catalog) SilentUploads(now int64, term time.Duration) []Lease {
+	var silent []Lease
 	for id, l := range c.Leases {
-		if !l.Job && now-l.Renewed > int64(LeaseTerm) {
-			expired = append(expired, id)
+		if !l.Job && now-l.Renewed > int64(term) {
+			silent = append(silent, id)
 		}
 	}
-	slices.Sort(expired)
-	return expired
+	slices.Sort(silent)
+	return silent
 }
 
 func (c *Catalog) lease(id Lease) (*lease, error) {
 	l, open := c.Leases[id]
 	if !open {
-		return nil, wire.Errorf(wire.Failed, "the upload was given up, or went unheard for over %v; start it again", LeaseTerm)
+		return nil, wire.Errorf(wire.Failed, "the upload was given up, or went unheard for over %v (%v during a drain); start it again", LeaseTerm, DrainLeaseTerm)
 	}
 	return l, nil
 }

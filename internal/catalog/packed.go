@@ -1,7 +1,6 @@
 package catalog
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"slices"
@@ -31,12 +30,7 @@ func (m blockMap) MarshalCBOR() ([]byte, error) {
 	for _, block := range m {
 		blocks = append(blocks, block)
 	}
-	slices.SortFunc(blocks, func(a, b Block) int {
-		if a.ID.Lease != b.ID.Lease {
-			return cmp.Compare(a.ID.Lease, b.ID.Lease)
-		}
-		return cmp.Compare(a.ID.Nonce, b.ID.Nonce)
-	})
+	slices.SortFunc(blocks, func(a, b Block) int { return a.ID.Compare(b.ID) })
 	packed, positions := packedBlocks{Count: len(m), Rows: make([]byte, 0, 20*len(m))}, map[string]int{}
 	var holders []byte
 	for _, block := range blocks {

@@ -174,7 +174,7 @@ func (y *yard) checkRest() {
 		if count, _ := y.catalog.Holding(d.ID); d.Alive && count != len(d.copies) {
 			y.t.Fatalf("node %s has %d copies, and is listed for %d", d.ID, len(d.copies), count)
 		}
-		if state := y.catalog.Drain(d.ID, y.nodes()); d.Draining && (state.Blocks != state.Stuck || state.Done() != (state.Why == "")) {
+		if state := y.catalog.Drain(d.ID, y.nodes()); d.Draining && (state.Blocks != state.Stuck || (state.Audited && state.Blocks == 0) != (state.Why == "")) {
 			y.t.Fatalf("the drain of node %s rests at %+v", d.ID, state)
 		}
 	}

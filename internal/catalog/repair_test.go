@@ -135,7 +135,7 @@ func TestDrainSaysWhatDependsOnTheNode(t *testing.T) {
 	expect := func(want catalog.DrainState, why string) {
 		t.Helper()
 		got := y.catalog.Drain("a", y.nodes())
-		if want.Why = got.Why; got != want || !strings.Contains(got.Why, why) || got.Done() != (want.Blocks == 0) {
+		if want.Why = got.Why; got != want || !strings.Contains(got.Why, why) {
 			t.Fatalf("got %+v, want %+v because %q", got, want, why)
 		}
 		y.run(10*time.Second, time.Second)

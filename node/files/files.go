@@ -40,15 +40,20 @@ func Register(mux *http.ServeMux, log Log) {
 
 type server struct{ log Log }
 
+// openUpload lists the nodes last, so that a lease that a drain does not wait for sees that drain.
 func (s server) openUpload(ctx context.Context, request api.UploadRequest) (upload api.Upload, err error) {
-	err = s.log.Read(ctx, func(_ *catalog.Catalog, nodes []catalog.Node) error {
-		upload.Nodes = slices.Clone(nodes)
-		return nil
-	})
-	if err == nil {
-		upload.Result, err = s.log.Commit(ctx, request.RequestID, catalog.Command{OpenLease: &struct{}{}})
+	if upload.Result, err = s.log.Commit(ctx, request.RequestID, catalog.Command{OpenLease: &struct{}{}}); err == nil {
+		upload.Nodes, err = s.nodes(ctx)
 	}
 	return upload, err
+}
+
+func (s server) nodes(ctx context.Context) (nodes []catalog.Node, err error) {
+	err = s.log.Read(ctx, func(_ *catalog.Catalog, current []catalog.Node) error {
+		nodes = slices.Clone(current)
+		return nil
+	})
+	return nodes, err
 }
 
 func (s server) change(ctx context.Context, change api.FileChange) (nodes []catalog.Node, err error) {
@@ -67,11 +72,7 @@ func (s server) change(ctx context.Context, change api.FileChange) (nodes []cata
 	if change.Command.RenewLease == nil {
 		return nil, nil
 	}
-	err = s.log.Read(ctx, func(_ *catalog.Catalog, current []catalog.Node) error {
-		nodes = slices.Clone(current)
-		return nil
-	})
-	return nodes, err
+	return s.nodes(ctx)
 }
 
 // Tend closes the leases of abandoned uploads, and frees what has expired in the
@@ -95,7 +96,7 @@ func Tend(ctx context.Context, log Log) {
 
 func expireLeases(ctx context.Context, log Log) error {
 	return commitWhile(ctx, log, catalog.Command{ExpireLeases: &struct{}{}}, func(c *catalog.Catalog, now int64) bool {
-		return len(c.ExpiredLeases(now)) > 0
+		return len(c.SilentUploads(now, catalog.LeaseTerm)) > 0
 	})
 }
 
