@@ -33,9 +33,7 @@ func (n *Node) leadWhenElected(ctx context.Context) {
 	for {
 		select {
 		case term := <-n.log.Terms():
-			if term != nil {
-				n.lead(ctx, term)
-			}
+			n.lead(ctx, term)
 		case <-ctx.Done():
 			return
 		}

@@ -1,5 +1,5 @@
-// Package api owns the HTTP routes that clients and nodes call, and their
-// messages.
+// Package api owns the HTTP routes that clients and nodes call, their messages,
+// and the calling side of those that move blocks and shuffle files.
 package api
 
 import (

@@ -123,9 +123,7 @@ func (a *auditor) follow(ctx context.Context, findings catalog.Findings) error {
 		if err := fault.Point("block.delete"); err != nil {
 			return err
 		}
-		if a.discard(id) {
-			a.counts.deleted.Add(1)
-		}
+		a.discard(id)
 	}
 	if err := a.report(ctx, findings.Unlisted, slices.DeleteFunc(findings.Lacking, a.held.look)); err != nil {
 		return err

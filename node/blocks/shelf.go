@@ -49,15 +49,6 @@ func (s *shelf) set(id catalog.BlockID, there bool) {
 	(*bucket)[id] = struct{}{}
 }
 
-// remove deletes a block's file, and reports whether there was one.
-func (s *shelf) remove(id catalog.BlockID) (bool, error) {
-	err := os.Remove(s.path(id))
-	if s.look(id); errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
 // list passes over files that are not blocks.
 func (s *shelf) list() (map[catalog.BlockID]bool, error) {
 	folder, err := os.Open(s.dir)

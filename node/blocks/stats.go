@@ -8,18 +8,14 @@ type Stats struct {
 	// MovedBytes to even the nodes out.
 	RepairedBytes, MovedBytes int64
 	ScrubbedBytes             int64
-	// Corrupt counts the copies that were found damaged, Trimmed the surplus ones
-	// that were given up, and Deleted those of blocks that nothing used.
-	Corrupt, Trimmed, Deleted int64
+	// Corrupt counts the copies that were found damaged.
+	Corrupt int64
 }
 
-type counts struct{ repaired, moved, scrubbed, corrupt, trimmed, deleted atomic.Int64 }
+type counts struct{ repaired, moved, scrubbed, corrupt atomic.Int64 }
 
 // Stats returns the counts so far.
 func (s *Store) Stats() Stats {
 	c := &s.counts
-	return Stats{
-		RepairedBytes: c.repaired.Load(), MovedBytes: c.moved.Load(), ScrubbedBytes: c.scrubbed.Load(),
-		Corrupt: c.corrupt.Load(), Trimmed: c.trimmed.Load(), Deleted: c.deleted.Load(),
-	}
+	return Stats{RepairedBytes: c.repaired.Load(), MovedBytes: c.moved.Load(), ScrubbedBytes: c.scrubbed.Load(), Corrupt: c.corrupt.Load()}
 }

@@ -170,18 +170,17 @@ func (s *Store) install(temp string, id catalog.BlockID) error {
 	return fault.Point("block.installed")
 }
 
-// discard deletes this node's copy of a block, sound or not, and reports whether it had one.
-func (s *Store) discard(id catalog.BlockID) bool {
-	sound, damaged := s.remove(&s.held, id), s.remove(&s.quarantine, id)
-	return sound || damaged
+// discard deletes this node's copy of a block, sound or not.
+func (s *Store) discard(id catalog.BlockID) {
+	s.remove(&s.held, id)
+	s.remove(&s.quarantine, id)
 }
 
-func (s *Store) remove(from *shelf, id catalog.BlockID) bool {
-	removed, err := from.remove(id)
-	if err != nil {
+func (s *Store) remove(from *shelf, id catalog.BlockID) {
+	if err := os.Remove(from.path(id)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		s.config.Logger.Warn("cannot delete a block", "error", err)
 	}
-	return removed
+	from.look(id)
 }
 
 // Read writes a range of block to w, from this node's copy if it has a sound

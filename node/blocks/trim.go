@@ -42,9 +42,7 @@ func (a *auditor) trim(ctx context.Context, blocks []catalog.Block) error {
 		return err
 	}
 	for _, id := range spare {
-		if a.discard(id) {
-			a.counts.trimmed.Add(1)
-		}
+		a.discard(id)
 	}
 	return nil
 }

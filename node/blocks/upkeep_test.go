@@ -131,9 +131,9 @@ func TestDrainingNodeEmptiesAndTakesNothing(t *testing.T) {
 	must(t, os.Remove(mesh.Node("b").Store.TempDir())) // so that only c can store
 	mesh.Drain("a")
 	a := mesh.Node("a")
-	filestest.Eventually(t, "a is empty", func() bool { return a.Store.Stats().Trimmed == 1 })
-	if got := listed(mesh, block.ID).Nodes; !slices.Equal(got, []string{"c"}) || !holds(mesh.Node("c"), block.ID, data) || len(a.Files("held")) > 0 {
-		t.Errorf("the block is on %q, and a has %q", got, a.Files("held"))
+	filestest.Eventually(t, "a is empty", func() bool { return len(a.Files("held")) == 0 })
+	if got := listed(mesh, block.ID).Nodes; !slices.Equal(got, []string{"c"}) || !holds(mesh.Node("c"), block.ID, data) {
+		t.Errorf("the block is on %q", got)
 	}
 	if stats := mesh.Node("c").Store.Stats(); stats.RepairedBytes != block.Size {
 		t.Errorf("the counts of c are %+v", stats)
