@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/base/term"
@@ -87,26 +88,27 @@ func (l *leadership) watchDrain(ctx context.Context, drain api.Drain) (progress 
 // killed. Passing them over would not do: one that woke could name a block that
 // only the node has.
 func (l *leadership) dropSilentUploads(ctx context.Context, drain api.Drain) error {
-	// Nobody could renew while there was no leader, and the last one had another clock.
-	if l.Leading() <= catalog.DrainLeaseTerm {
-		return nil
-	}
 	var silent []catalog.Lease
-	now := l.driver.Now()
+	now, leading := l.driver.Now(), l.Leading()
 	l.node.replica.View(func(state *ledger.Ledger) {
 		if node := state.Tracker.Node(drain.ID); node != nil && node.Draining {
-			silent = state.Catalog.SilentUploads(now, catalog.DrainLeaseTerm)
+			silent = silentUploads(state.Catalog, drain, now, leading)
 		}
 	})
 	for _, lease := range silent {
-		if lease > drain.LastLease {
-			break
-		}
 		if _, err := l.Commit(ctx, rand.Text(), catalog.Command{CloseLease: &lease}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func silentUploads(files *catalog.Catalog, drain api.Drain, now int64, leading time.Duration) []catalog.Lease {
+	// Nobody could renew while there was no leader, and the last one had another clock.
+	if leading <= catalog.DrainLeaseTerm {
+		return nil
+	}
+	return slices.DeleteFunc(files.SilentUploads(now, catalog.DrainLeaseTerm), func(id catalog.Lease) bool { return id > drain.LastLease })
 }
 
 func judgeDrain(state *ledger.Ledger, nodes []catalog.Node, drain api.Drain, voter bool) api.DrainProgress {

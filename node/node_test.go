@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/transfer"
 )
@@ -107,5 +110,20 @@ func TestFindNode(t *testing.T) {
 		if node, err := findNode(nodes, name); !strings.Contains(fmt.Sprint(node.ID, " ", err), want) {
 			t.Errorf("%q: got %v, %v", name, node.ID, err)
 		}
+	}
+}
+
+func TestADrainDropsOnlyTheSilentUploadsThatItWaitsFor(t *testing.T) {
+	files, now := catalog.New(), int64(catalog.DrainLeaseTerm+time.Second)
+	open := func() catalog.Lease { return must(files.Apply(catalog.Command{OpenLease: &struct{}{}}, 0)).Lease }
+	killed, slow := open(), open()
+	drain := api.Drain{LastLease: files.OpenJobLease()}
+	open()
+	must(files.Apply(catalog.Command{RenewLease: &slow}, now/2))
+	if got := silentUploads(files, drain, now, time.Hour); !slices.Equal(got, []catalog.Lease{killed}) {
+		t.Errorf("got %v", got)
+	}
+	if got := silentUploads(files, drain, now, time.Second); len(got) > 0 {
+		t.Errorf("just after an election, got %v", got)
 	}
 }

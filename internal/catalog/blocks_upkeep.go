@@ -29,12 +29,9 @@ type Unnamed struct {
 
 // Chore is a change to the Upkeep. Exactly one field is set.
 type Chore struct {
-	// Hold calls HoldDeletions, and Release lets deletions go ahead again.
-	Hold    bool `cbor:",omitempty"`
-	Release bool `cbor:",omitempty"`
-	// Forget calls ForgetNode.
-	Forget string `cbor:",omitempty"`
-	Note   *Note  `cbor:",omitempty"`
+	// Release lets deletions go ahead again after HoldDeletions.
+	Release bool  `cbor:",omitempty"`
+	Note    *Note `cbor:",omitempty"`
 }
 
 // Note records what an audit counted on a node.
@@ -43,15 +40,11 @@ type Note struct {
 	Unnamed Unnamed
 }
 
-func (c *Catalog) doChore(chore Chore, now int64) error {
+func (c *Catalog) doChore(chore Chore) error {
 	switch {
-	case chore.Hold:
-		c.HoldDeletions(now)
 	case chore.Release:
 		c.Upkeep.DeletionsHeld = false
 		c.Changes++
-	case chore.Forget != "":
-		c.ForgetNode(chore.Forget)
 	case chore.Note != nil:
 		c.note(*chore.Note)
 	default:

@@ -124,7 +124,7 @@ func (c *Catalog) Apply(cmd Command, now int64) (Result, error) {
 	case cmd.Copies != nil:
 		err = c.changeCopies(*cmd.Copies)
 	case cmd.Chore != nil:
-		err = c.doChore(*cmd.Chore, now)
+		err = c.doChore(*cmd.Chore)
 	default:
 		err = wire.Errorf(wire.Invalid, "unknown file command; it may come from another version of mrnode")
 	}

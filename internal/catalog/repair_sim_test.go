@@ -62,7 +62,7 @@ func (y *yard) stir() {
 	case n < 36:
 		y.steward, y.elected = new(catalog.Steward), y.now
 	case n < 37 && !d.Alive:
-		apply(y.t, y.catalog, catalog.Command{Chore: &catalog.Chore{Forget: d.ID}})
+		y.catalog.ForgetNode(d.ID)
 	case d.Alive:
 		y.step(d)
 	}
