@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -29,6 +30,7 @@ type startFlags struct {
 	tokenFile           string
 	memory              term.Size
 	logFormat, logLevel string
+	requireInit         bool
 	tethered            bool
 }
 
@@ -45,6 +47,9 @@ remembers its flags, so a restart needs only --data.
 
 With --expect, the same command line serves every machine: the nodes wait for each
 other, and one founds the mesh if all of --join answer and none has a mesh.
+
+A service should pass --require-init, so that a disk that failed to mount is not
+taken for a new node's: see "mrnode init".
 
 Every flag can be set in the environment: --repair-after as MRNODE_REPAIR_AFTER.`,
 		Example: `  mrnode start --listen 10.0.0.1:7700
@@ -65,6 +70,7 @@ Every flag can be set in the environment: --repair-after as MRNODE_REPAIR_AFTER.
 	flags.StringVar(&f.config.Advertise, "advertise", "", "the `HOST:PORT` at which others reach the node (default: where it listens)")
 	flags.StringArrayVar(&f.join, "join", nil, "join the mesh of the nodes at `HOST:PORT,...`")
 	flags.IntVar(&f.config.Expect, "expect", 0, "form a new mesh once all `N` nodes of --join answer, unless one has a mesh")
+	flags.BoolVar(&f.requireInit, "require-init", false, "refuse an empty data directory, unless \"mrnode init\" has just been run on it")
 	flags.StringVar(&f.tokenFile, "token-file", "", "read the mesh's token from `FILE`")
 	flags.StringVar(&f.config.Name, "name", "", "the node's `NAME` (default: the host's)")
 	flags.StringVar(&f.config.Zone, "zone", "", "a rack or room; copies and voters are spread over each `ZONE`")
@@ -187,7 +193,7 @@ func (f *startFlags) run(cmd *cobra.Command) error {
 		}()
 	}
 	for first := true; ctx.Err() == nil; first = false {
-		n, err := node.Start(ctx, f.config)
+		n, err := f.start(ctx)
 		if err != nil {
 			if ctx.Err() != nil {
 				return nil // told to stop while it waited for its peers
@@ -202,6 +208,23 @@ func (f *startFlags) run(cmd *cobra.Command) error {
 	}
 	f.config.Logger.Info("stopped")
 	return nil
+}
+
+func (f *startFlags) start(ctx context.Context) (*node.Node, error) {
+	if !f.requireInit {
+		return node.Start(ctx, f.config)
+	}
+	if err := checkInit(f.config.DataDir); err != nil {
+		return nil, err
+	}
+	n, err := node.Start(ctx, f.config)
+	if err != nil {
+		return nil, err
+	}
+	if err := useUpInit(f.config.DataDir); err != nil {
+		return nil, errors.Join(err, n.Close())
+	}
+	return n, nil
 }
 
 // serve returns when the node is to stop, or to start again in a recovered mesh.
