@@ -21,7 +21,7 @@ licence_files() {
 	while IFS='|' read -r module root dir; do
 		found=
 		while [[ $dir == "$root"* ]]; do
-			for file in "$dir"/{licen[cs]e,copying,notice,patents}*; do
+			for file in "$dir"/{licen[cs]e,copying,copyright,notice,patents}*; do
 				if [[ -f $file && $file != *.go ]]; then
 					echo "$module|$root|$file"
 					found=yes
