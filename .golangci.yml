@@ -19,7 +19,8 @@ linters:
             - "${base-path}/mr/**"
             - "${base-path}/internal/**"
             - "!${base-path}/internal/devmesh/**"
-            - "!${base-path}/internal/devmesh/chaos/**"
+            - "!${base-path}/internal/hadoop/**"
+            - "!${base-path}/internal/job/jobrun/**"
           deny:
             - {pkg: github.com/mrmesh/mrnode/transfer, desc: &no-mesh "jobs and the packages under them know nothing of the mesh"}
             - {pkg: github.com/mrmesh/mrnode/membership, desc: *no-mesh}

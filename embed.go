@@ -11,6 +11,6 @@ import "embed"
 //go:embed mr internal/engine/*.go internal/engine/*/*.go internal/base/*/*.go
 //go:embed internal/plan/*.go internal/tracker/*.go internal/catalog/*.go internal/ledger/*.go internal/blockfile/*.go
 //go:embed internal/driver/*.go internal/executor/*.go internal/worker/*.go internal/embedded/*.go
-//go:embed internal/job/jobmain/*.go internal/job/jobcli/*.go internal/job/jobinput/*.go
+//go:embed internal/job/jobmain/*.go internal/job/jobcli/*.go internal/job/jobspec/*.go
 //go:embed internal/job/inputs/*.go internal/job/outdir/*.go
 var Source embed.FS

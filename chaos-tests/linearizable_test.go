@@ -52,7 +52,7 @@ func (call fileCall) make(ctx context.Context, c *client.Client) fileResult {
 		_, err = c.PutReader(ctx, strings.NewReader(call.content), call.path, client.PutOptions{})
 		refusal = wire.Exists
 	case "rm":
-		err = c.Remove(ctx, false, call.path)
+		err = c.Remove(ctx, []string{call.path}, client.RemoveOptions{})
 	default:
 		err = c.Cat(ctx, &content, call.path)
 	}

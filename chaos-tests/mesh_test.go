@@ -263,7 +263,7 @@ func (m *mesh) put(path, content string, options client.PutOptions) {
 
 func (m *mesh) remove(path string) {
 	m.t.Helper()
-	check(m.t, m.client.Delete(m.ctx, true, path))
+	check(m.t, m.client.Remove(m.ctx, []string{path}, client.RemoveOptions{Recursive: true, SkipTrash: true}))
 	delete(m.stored, path)
 }
 

@@ -77,7 +77,7 @@ func TestNearlyFullDiskKeepsRoomForTheLog(t *testing.T) {
 			t.Errorf("only %d blocks of the disk are left", stat.Bavail)
 		}
 
-		check(t, m.client.Delete(m.ctx, true, "/fill", "/big"))
+		check(t, m.client.Remove(m.ctx, []string{"/fill", "/big"}, client.RemoveOptions{Recursive: true, SkipTrash: true}))
 		m.awaitNil("the room to come back", func() error { return disk.CheckRoomFor(m.dir, 40<<20) })
 		m.put("/big", text, client.PutOptions{})
 

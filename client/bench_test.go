@@ -35,9 +35,9 @@ func BenchmarkTransfer(b *testing.B) {
 	send := bareStream(b)
 	measure(b, "quic", send, func(*testing.B) {})
 	measure(b, "put", func(b *testing.B) { put(b, "/new") }, func(b *testing.B) {
-		must(b, c.Delete(b.Context(), false, "/new"))
+		must(b, c.Remove(b.Context(), []string{"/new"}, RemoveOptions{SkipTrash: true}))
 	})
-	measure(b, "get", func(b *testing.B) { must(b, c.Get(b.Context(), "/kept", target)) }, func(b *testing.B) {
+	measure(b, "get", func(b *testing.B) { must(b, c.Get(b.Context(), "/kept", target, GetOptions{})) }, func(b *testing.B) {
 		must(b, os.Remove(target))
 	})
 }

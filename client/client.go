@@ -1,5 +1,13 @@
-// Package client owns a program's side of talking to a mesh: finding a peer that
-// answers, reading and writing files, and submitting and watching jobs.
+// Package client lets a Go program use a mesh: read and write its files, and
+// submit and watch jobs.
+//
+// [Dial] reaches the mesh through any of its nodes. A call that the mesh cannot
+// serve at once, as during an election, is retried for 20 seconds, at other nodes
+// too, and takes effect only once.
+//
+// Paths in the mesh start at "/" and may have the prefix "mesh:". A pattern is a
+// path or, if nothing has that very name, a glob. Only in a [Job]'s Inputs is a
+// path without the prefix local.
 package client
 
 import (
@@ -16,10 +24,9 @@ import (
 	"github.com/mrmesh/mrnode/transfer"
 )
 
-// DefaultPatience is how long a request is retried while the mesh cannot serve it.
-const DefaultPatience = 20 * time.Second
-
 const (
+	// patience is how long a request is retried while the mesh cannot serve it.
+	patience = 20 * time.Second
 	// checkEvery is how often a peer must show life while it has a request.
 	checkEvery = 500 * time.Millisecond
 	// refreshEvery is how old the list of peers may be when a request starts.
@@ -28,13 +35,23 @@ const (
 	longestPause = 200 * time.Millisecond
 )
 
-// ErrNoMesh means that no peer answered.
-var ErrNoMesh = errors.New("no mesh answered")
+// Errors to look for with [errors.Is].
+var (
+	// ErrNoMesh means that no peer answered.
+	ErrNoMesh = errors.New("no mesh answered")
+	// ErrNotFound means that a file, job or node does not exist.
+	ErrNotFound error = wire.NotFound
+	// ErrExists means that a file or an output is in the way.
+	ErrExists error = wire.Exists
+	// ErrInvalid means that the request itself is wrong.
+	ErrInvalid error = wire.Invalid
+)
 
 // Config says how to reach a mesh.
 type Config struct {
 	// Peers holds the HOST:PORT of one or more nodes. One that answers is enough.
 	Peers []string
+	// Token is the mesh's secret; see [transfer.ParseToken].
 	Token transfer.Token
 }
 
@@ -45,8 +62,8 @@ type Client struct {
 	patience time.Duration
 }
 
-// Dial finds a peer. It fails within three seconds, with ErrNoMesh or
-// transfer.ErrRefused in the error's chain.
+// Dial finds a peer. It fails within three seconds, with [ErrNoMesh] or
+// [transfer.ErrRefused] in the error's chain.
 func Dial(ctx context.Context, config Config) (*Client, error) {
 	if len(config.Peers) == 0 {
 		return nil, fmt.Errorf("%w: no peer was given", ErrNoMesh)
@@ -59,13 +76,14 @@ func Dial(ctx context.Context, config Config) (*Client, error) {
 	if _, err := p.find(ctx, transfer.Peer{Addr: config.Peers[0]}, 0); err != nil {
 		return nil, errors.Join(err, endpoint.Close())
 	}
-	return &Client{peers: p, copier: api.Copier{Dial: p.bulk}, patience: DefaultPatience}, nil
+	return &Client{peers: p, copier: api.Copier{Dial: p.bulk}, patience: patience}, nil
 }
 
 // Close ends the client's connections.
 func (c *Client) Close() error { return c.peers.endpoint.Close() }
 
-// Exchange implements api.Caller. It retries for DefaultPatience, at other peers too.
+// Exchange sends one message of the nodes' own protocol, which may change with any
+// version. It is for mrnode's tools; other programs use the methods beside it.
 func (c *Client) Exchange(ctx context.Context, path string, request []byte) ([]byte, error) {
 	return c.exchange(ctx, path, request, false)
 }

@@ -104,7 +104,7 @@ func TestLostRepliesTakeEffectOnce(t *testing.T) {
 	})
 	_, err := c.PutReader(t.Context(), strings.NewReader("x"), "/f", PutOptions{})
 	must(t, err)
-	must(t, c.Remove(t.Context(), false, "/f*"))
+	must(t, c.Remove(t.Context(), []string{"/f*"}, RemoveOptions{}))
 	if changes.Load() != 4 {
 		t.Errorf("%d changes were sent, want each of two twice", changes.Load())
 	}

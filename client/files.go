@@ -49,10 +49,6 @@ func (c *Client) ListPage(ctx context.Context, pattern, after string, limit int)
 	return describeListing(listing, false), listing.More, err
 }
 
-// Usage is what a file, or a folder with all below it, takes up: its Files, its
-// Folders, their Size, and the bytes Stored for all copies.
-type Usage = catalog.Usage
-
 // Du adds up each file or folder that paths or globs name.
 func (c *Client) Du(ctx context.Context, patterns ...string) ([]Usage, error) {
 	return api.MeasureFiles.Call(ctx, c, patterns)

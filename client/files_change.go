@@ -2,6 +2,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"slices"
@@ -24,22 +25,27 @@ func (c *Client) Mkdir(ctx context.Context, paths ...string) error {
 	return changeInParts(ctx, c, clean, func(part []string) catalog.Command { return catalog.Command{Mkdir: part} })
 }
 
-// Remove moves what paths or globs name to the trash, where it stays for a day. A
-// folder that is not empty needs recursive. Running jobs keep their input.
-func (c *Client) Remove(ctx context.Context, recursive bool, patterns ...string) error {
-	return c.remove(ctx, catalog.Remove{Recursive: recursive}, patterns)
+// RemoveOptions says what Remove may take, and where that goes.
+type RemoveOptions struct {
+	// Recursive takes folders that are not empty.
+	Recursive bool
+	// SkipTrash deletes for good.
+	SkipTrash bool
+	// IgnoreMissing passes over patterns that match nothing.
+	IgnoreMissing bool
 }
 
-// Delete is Remove without the trash.
-func (c *Client) Delete(ctx context.Context, recursive bool, patterns ...string) error {
-	return c.remove(ctx, catalog.Remove{Recursive: recursive, SkipTrash: true}, patterns)
-}
-
-func (c *Client) remove(ctx context.Context, how catalog.Remove, patterns []string) error {
+// Remove moves what paths or globs name to the trash, where it stays for a day.
+// Running jobs keep their input.
+func (c *Client) Remove(ctx context.Context, patterns []string, options RemoveOptions) error {
 	// Globs are settled first, so that a retry asks for the very same thing.
-	matches, err := c.findInPages(ctx, patterns, api.ViewSelf)
-	if err != nil {
-		return err
+	var matches []catalog.Entry
+	for _, pattern := range patterns {
+		found, err := c.findInPages(ctx, []string{pattern}, api.ViewSelf)
+		if err != nil && (!options.IgnoreMissing || !errors.Is(err, ErrNotFound)) {
+			return err
+		}
+		matches = append(matches, found...)
 	}
 	// Only a folder can be refused, so those go first.
 	var folders, files []string
@@ -51,8 +57,7 @@ func (c *Client) remove(ctx context.Context, how catalog.Remove, patterns []stri
 		}
 	}
 	return changeInParts(ctx, c, append(folders, files...), func(part []string) catalog.Command {
-		how.Paths = part
-		return catalog.Command{Remove: &how}
+		return catalog.Command{Remove: &catalog.Remove{Paths: part, Recursive: options.Recursive, SkipTrash: options.SkipTrash}}
 	})
 }
 

@@ -96,9 +96,9 @@ func TestRangesAndSourcesGiveTheStoredBytes(t *testing.T) {
 			t.Errorf("%d bytes from %d differ", length, offset)
 		}
 	}
-	sources, err := c.Sources(t.Context(), "/d/*", nil)
+	found, err := c.locateTrees(t.Context(), "/d/*")
 	must(t, err)
-	_, err = c.PutSources(t.Context(), sources, "/copy", PutOptions{})
+	_, err = c.PutSources(t.Context(), c.sources(found, nil), "/copy", PutOptions{})
 	must(t, err)
 	if catString(t, c, "/copy/s/f") != text {
 		t.Error("the copy differs")
@@ -139,7 +139,7 @@ func TestHugeGlobGoesInBoundedEntries(t *testing.T) {
 	}
 	_, err := c.PutSources(t.Context(), sources, "/d", PutOptions{})
 	must(t, err)
-	must(t, c.Remove(t.Context(), false, "/d/*/*"))
+	must(t, c.Remove(t.Context(), []string{"/d/*/*"}, RemoveOptions{}))
 	left := files()
 	_, err = c.Restore(t.Context(), []string{"/d"}, RestoreOptions{})
 	must(t, err)
@@ -174,4 +174,8 @@ func TestCheckReadsEveryCopy(t *testing.T) {
 	if len(result.Damaged) != 2 || !strings.Contains(got, "{/damaged false") || !strings.Contains(got, "node c is damaged") || !strings.Contains(got, "node b is gone") {
 		t.Errorf("got %s", got)
 	}
+}
+
+func readerSource(name string, r io.Reader, size int64) Source {
+	return Source{Path: name, Size: size, Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(r), nil }}
 }

@@ -79,7 +79,7 @@ func TestRandomTreesComeBackTheSame(t *testing.T) {
 		local, dest, back := writeTree(t, tree), fmt.Sprint("/trees/", seed), filepath.Join(t.TempDir(), "back")
 		result, err := c.Put(t.Context(), []string{local}, dest, PutOptions{BlockSize: blockSize})
 		must(t, err)
-		must(t, c.Get(t.Context(), dest, back))
+		must(t, c.Get(t.Context(), dest, back, GetOptions{}))
 		if want := (PutResult{Files: 11, Bytes: int64(len(visible)) + 1, Replicas: 3, FewestCopies: 3}); result != want {
 			t.Errorf("seed %d: got %+v, want %+v", seed, result, want)
 		}
@@ -176,12 +176,12 @@ func TestNothingIsOverwrittenOrHalfWritten(t *testing.T) {
 		t.Errorf("a put over a file: %v", err)
 	}
 	for _, get := range [][2]string{{"/d/b", local + "/a"}, {"/d/*", local}} {
-		if err := c.Get(t.Context(), get[0], get[1]); wire.KindOf(err) != wire.Exists {
+		if err := c.Get(t.Context(), get[0], get[1], GetOptions{}); wire.KindOf(err) != wire.Exists {
 			t.Errorf("get %q: %v", get, err)
 		}
 	}
 	filestest.Damage(t, mesh.Node("a").Files("held")[0], 9)
-	if err := c.Get(t.Context(), "/d", local); wire.KindOf(err) != wire.Corrupt || !strings.Contains(err.Error(), "/d/a") {
+	if err := c.Get(t.Context(), "/d", local, GetOptions{}); wire.KindOf(err) != wire.Corrupt || !strings.Contains(err.Error(), "/d/a") {
 		t.Errorf("a get of damaged data: %v", err)
 	}
 	escaping := located{files: []catalog.File{{Path: "../escaped"}}}
@@ -199,12 +199,12 @@ func TestForcedGetDoesNotMixTwoOutputs(t *testing.T) {
 	must(t, err)
 	local := writeTree(t, map[string]string{"out/_SUCCESS": "", "out/part-00000": "old", "out/part-00001": "older", "out/notes": "mine"})
 	before := readTree(t, local)
-	err = c.GetWith(t.Context(), "/out", local, GetOptions{Force: true})
+	err = c.Get(t.Context(), "/out", local, GetOptions{Force: true})
 	if wire.KindOf(err) != wire.Exists || !strings.Contains(err.Error(), "out/part-00001") || !maps.Equal(readTree(t, local), before) {
 		t.Fatalf("got %v and %q", err, readTree(t, local))
 	}
 	must(t, os.Remove(local+"/out/part-00001"))
-	must(t, c.GetWith(t.Context(), "/out", local, GetOptions{Force: true}))
+	must(t, c.Get(t.Context(), "/out", local, GetOptions{Force: true}))
 	if got := readTree(t, local); got["out/part-00000"] != "new" || got["out/notes"] != "mine" {
 		t.Errorf("the local folder holds %q", got)
 	}

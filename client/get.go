@@ -11,6 +11,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/s3/s3store"
 )
 
 // GetOptions says how files are downloaded.
@@ -23,19 +24,20 @@ type GetOptions struct {
 
 // Get downloads a file or a folder as local, or into local if that is a folder
 // or ends with a slash. What a glob matches always goes into local. Each match
-// appears whole or not at all, and nothing is overwritten.
-func (c *Client) Get(ctx context.Context, pattern, local string) error {
-	return c.GetWith(ctx, pattern, local, GetOptions{})
-}
-
-// GetWith is Get with options.
-func (c *Client) GetWith(ctx context.Context, pattern, local string, options GetOptions) error {
+// appears whole or not at all, and nothing is overwritten without Force.
+//
+// Local may also be an s3:// URL. There the objects appear one by one, and a
+// job's _SUCCESS last.
+func (c *Client) Get(ctx context.Context, pattern, local string, options GetOptions) error {
 	if local == "" {
 		return wire.Errorf(wire.Invalid, "the local path is empty")
 	}
 	found, err := c.locateTrees(ctx, pattern)
 	if err != nil {
 		return err
+	}
+	if s3store.IsURL(local) {
+		return saveToS3(ctx, c.sources(found, options.Progress), local, options.Force)
 	}
 	targets, err := found.targets(local, options.Force)
 	if err != nil || len(targets) == 0 {
@@ -60,15 +62,9 @@ func (c *Client) GetWith(ctx context.Context, pattern, local string, options Get
 	return nil
 }
 
-// Sources lists what a path or a glob names, with all below it, to be copied
-// elsewhere. A Path is relative to the path; for a glob, it starts with its
-// match's name. Files may be opened side by side. Progress may be nil.
-func (c *Client) Sources(ctx context.Context, pattern string, progress Progress) ([]Source, error) {
-	found, err := c.locateTrees(ctx, pattern)
-	if err != nil {
-		return nil, err
-	}
-	var sources []Source
+// sources lists what was found, to be copied elsewhere. A Path is relative to the
+// pattern; for a glob, it starts with its match's name. Files may be opened side by side.
+func (c *Client) sources(found *forest, progress Progress) (sources []Source) {
 	read := &meter{report: progress, total: found.size}
 	for _, tree := range found.trees {
 		for _, entry := range tree {
@@ -84,7 +80,7 @@ func (c *Client) Sources(ctx context.Context, pattern string, progress Progress)
 			sources = append(sources, source)
 		}
 	}
-	return sources, nil
+	return sources
 }
 
 // open streams files until they end or the reader is closed.

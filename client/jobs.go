@@ -7,28 +7,6 @@ import (
 	"slices"
 
 	"github.com/mrmesh/mrnode/internal/api"
-	"github.com/mrmesh/mrnode/internal/tracker"
-)
-
-// JobInfo describes a job as "mrnode job show --json" does. Its fields are ID,
-// Name, State, Error, Output, Submitted, Ended, Stages, Counters, Skipped and Attempts.
-type JobInfo = tracker.JobInfo
-
-// AttemptInfo describes one run of a task. Its fields are ID, Stage, Kind, Task,
-// Node, Local, State, Status, Error, Start and End.
-type AttemptInfo = tracker.AttemptInfo
-
-// MeshStatus describes a mesh as "mrnode status --json" does. Its fields are
-// Leader, Paused, Nodes and Blocks.
-type MeshStatus = api.MeshStatus
-
-// The values of a [JobInfo]'s State.
-const (
-	Queued    = tracker.Queued
-	Running   = tracker.Running
-	Succeeded = tracker.Succeeded
-	Failed    = tracker.Failed
-	Cancelled = tracker.Cancelled
 )
 
 // Status describes the mesh.
@@ -107,6 +85,6 @@ func (c *Client) locateResult(ctx context.Context, id string) (located, error) {
 
 // Activity lists the attempts and events of all jobs since a time of the leader's
 // clock. Zero asks for all that the mesh remembers, and an answer's Next for what follows it.
-func (c *Client) Activity(ctx context.Context, since tracker.Time) (tracker.Activity, error) {
+func (c *Client) Activity(ctx context.Context, since Time) (Activity, error) {
 	return api.Activity.Call(ctx, c, since)
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/api"
-	"github.com/mrmesh/mrnode/internal/tracker"
+	"github.com/mrmesh/mrnode/internal/base/pause"
 )
 
 const (
@@ -17,9 +17,6 @@ const (
 	// silentRest spares a follower from waiting for a dead node in every round.
 	silentRest = 30 * time.Second
 )
-
-// LogPiece is the Text at Offset in a log that has Size bytes so far.
-type LogPiece = api.LogPiece
 
 // ReadLog returns up to length bytes of what an attempt has printed, from the
 // node that ran it. The job's ID must be whole. A negative offset counts from
@@ -40,7 +37,7 @@ type LogOptions struct {
 // Logs calls show with what each attempt of a job printed, in order of
 // starting. It returns the names of the nodes that could not be asked.
 func (c *Client) Logs(ctx context.Context, id string, options LogOptions, show func(AttemptInfo, []byte) error) (silent []string, err error) {
-	g := &logGatherer{client: c, show: show, shown: map[tracker.AttemptID]int64{}, silent: map[string]time.Time{}}
+	g := &logGatherer{client: c, show: show, shown: map[AttemptID]int64{}, silent: map[string]time.Time{}}
 	caller := api.Caller(c)
 	if options.Follow {
 		caller = c.tireless()
@@ -60,10 +57,8 @@ func (c *Client) Logs(ctx context.Context, id string, options LogOptions, show f
 		if last {
 			return nodeNames(job, func(node string) bool { return !g.silent[node].IsZero() }), nil
 		}
-		select {
-		case <-time.After(followInterval):
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		if err := pause.For(ctx, followInterval); err != nil {
+			return nil, err
 		}
 	}
 }
@@ -71,7 +66,7 @@ func (c *Client) Logs(ctx context.Context, id string, options LogOptions, show f
 type logGatherer struct {
 	client *Client
 	show   func(AttemptInfo, []byte) error
-	shown  map[tracker.AttemptID]int64
+	shown  map[AttemptID]int64
 	// silent says when a node last failed to answer, by its ID.
 	silent map[string]time.Time
 }
@@ -98,11 +93,11 @@ func (g *logGatherer) round(ctx context.Context, job JobInfo, last bool) error {
 }
 
 // sizes returns those of the job's logs, by node.
-func (g *logGatherer) sizes(ctx context.Context, job JobInfo, all bool) map[string]map[tracker.AttemptID]int64 {
+func (g *logGatherer) sizes(ctx context.Context, job JobInfo, all bool) map[string]map[AttemptID]int64 {
 	ctx, cancel := context.WithTimeout(ctx, nodePatience)
 	defer cancel()
 	var mu sync.Mutex
-	sizes := map[string]map[tracker.AttemptID]int64{}
+	sizes := map[string]map[AttemptID]int64{}
 	onEachNode(job, func(node string, _ []AttemptInfo) {
 		mu.Lock()
 		resting := time.Since(g.silent[node]) < silentRest

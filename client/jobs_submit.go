@@ -12,10 +12,9 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/api"
-	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/job/jobinput"
 	"github.com/mrmesh/mrnode/internal/job/jobprog"
+	"github.com/mrmesh/mrnode/internal/job/jobspec"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/s3/s3job"
 	"github.com/mrmesh/mrnode/internal/tracker"
@@ -56,24 +55,6 @@ type Job struct {
 	Log io.Writer
 }
 
-func (j Job) spec() (spec tracker.Spec, err error) {
-	spec = tracker.Spec{
-		ID: wire.NewJobID(), Name: j.Name, Overwrite: j.Overwrite, Replicas: j.Replicas, Profile: j.Profile,
-		Config: plan.Config{
-			Params: j.Params, Now: cmp.Or(j.Now, time.Now()).UnixNano(), Delimiter: j.Delimiter, SkipBad: j.SkipBad, Printed: j.Printed,
-		},
-		Reducers: j.Reducers, SplitSize: j.SplitSize, Slots: j.Slots, Memory: j.Memory, Timeout: j.Timeout, TaskTimeout: j.TaskTimeout,
-	}
-	if j.Output != "" && jobinput.PlaceOf(j.Output) != jobinput.S3 {
-		spec.Output, err = catalog.CleanPath(j.Output)
-	}
-	return spec, err
-}
-
-// Outline describes a job that has yet to run: its Name, its Stages, the Files
-// and Bytes that it reads, and whether its output is Ordered from part to part.
-type Outline = tracker.Outline
-
 // Submission is a job that has been built and checked, and has yet to be sent.
 type Submission struct {
 	ID string
@@ -102,24 +83,19 @@ func (c *Client) Submit(ctx context.Context, job Job) (id string, err error) {
 // Prepare is the first half of [Client.Submit]: it builds the job, finds its
 // inputs and checks its output, and changes nothing in the mesh.
 func (c *Client) Prepare(ctx context.Context, job Job) (*Submission, error) {
-	spec, err := job.spec()
-	if err != nil {
-		return nil, err
-	}
 	program, err := jobprog.Load(ctx, job.Program)
 	if err != nil {
 		return nil, err
 	}
-	described, err := program.Describe(ctx, spec.Config, cmp.Or(job.Log, io.Discard))
-	if err != nil {
-		return nil, err
-	}
-	if err := spec.Adopt(described); err != nil {
-		return nil, err
-	}
-	searches, err := jobinput.Searches(described, job.Inputs, job.Excludes)
-	if err == nil && jobinput.PlaceOf(job.Output) == jobinput.S3 {
+	spec, searches, err := jobspec.Request(job).Draft(func(config plan.Config) (plan.Plan, error) {
+		return program.Describe(ctx, config, cmp.Or(job.Log, io.Discard))
+	})
+	switch {
+	case err != nil || job.Output == "":
+	case jobspec.PlaceOf(job.Output) == jobspec.S3:
 		err = s3job.Service{}.SetOutput(ctx, &spec, job.Output)
+	default:
+		spec.Output, err = catalog.CleanPath(job.Output)
 	}
 	if err != nil {
 		return nil, err
@@ -193,7 +169,7 @@ func (s *Submission) Start(ctx context.Context) (err error) {
 	c := s.client
 	if len(s.programs) > 0 || slices.ContainsFunc(s.submit.Inputs, isLocal) {
 		var u *upload
-		if u, err = c.openUpload(ctx, PutOptions{Replicas: s.submit.Spec.Replicas, Progress: s.Progress}, api.UploadRequest{}); err != nil {
+		if u, err = c.openUpload(ctx, PutOptions{Replicas: s.submit.Spec.Replicas, Progress: s.Progress}); err != nil {
 			return err
 		}
 		defer func() { u.end(err == nil) }()

@@ -1,17 +1,43 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"strings"
 
-	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/s3/s3store"
 )
 
 // partBytes is roughly how much of an upload's list goes into one log entry.
 const partBytes = 256 << 10
+
+// PutOptions says how files are stored. A zero field means the default.
+type PutOptions struct {
+	// Replicas is how many copies to keep of each block: 3 by default.
+	Replicas int
+	// BlockSize is the largest size of a block: 64 MiB by default.
+	BlockSize int64
+	// Force sends files that are in the way to the trash.
+	Force bool
+	// FollowLinks lets links in a local folder lead out of it.
+	FollowLinks bool
+	// Progress, if set, follows the bytes that are sent.
+	Progress Progress
+}
+
+func (o PutOptions) withDefaults() (PutOptions, error) {
+	o.Replicas, o.BlockSize = cmp.Or(o.Replicas, catalog.DefaultReplicas), cmp.Or(o.BlockSize, catalog.DefaultBlockSize)
+	if o.Replicas < 1 || o.Replicas > catalog.MaxReplicas {
+		return o, wire.Errorf(wire.Invalid, "the number of copies must be from 1 to %d", catalog.MaxReplicas)
+	}
+	if o.BlockSize < 1 || o.BlockSize > catalog.MaxBlockSize {
+		return o, wire.Errorf(wire.Invalid, "the block size must be from 1 to %d bytes", catalog.MaxBlockSize)
+	}
+	return o, nil
+}
 
 // PutResult describes a finished put.
 type PutResult struct {
@@ -24,14 +50,20 @@ type PutResult struct {
 	Replicas, FewestCopies int
 }
 
-// Put stores local files and folders as [Client.PutSources] does. A folder's
-// contents land directly in dest. A file is put as dest, or inside it if there
-// are several locals or dest ends with a slash.
+// Put stores local files and folders, or what s3:// URLs name, as [Client.PutSources]
+// does. A folder's contents land directly in dest. A file is put as dest, or inside
+// it if there are several locals or dest ends with a slash.
 func (c *Client) Put(ctx context.Context, locals []string, dest string, options PutOptions) (PutResult, error) {
-	found := survey{followLinks: options.FollowLinks}
+	found, inside := survey{followLinks: options.FollowLinks}, len(locals) > 1 || strings.HasSuffix(dest, "/")
 	defer found.close()
 	for _, local := range locals {
-		if err := found.addArgument(local, len(locals) > 1 || strings.HasSuffix(dest, "/")); err != nil {
+		var err error
+		if s3store.IsURL(local) {
+			err = found.addObjects(ctx, local, inside)
+		} else {
+			err = found.addArgument(local, inside)
+		}
+		if err != nil {
 			return PutResult{}, err
 		}
 	}
@@ -43,11 +75,8 @@ func (c *Client) PutReader(ctx context.Context, r io.Reader, dest string, option
 	if strings.HasSuffix(dest, "/") {
 		return PutResult{}, wire.Errorf(wire.Invalid, "%s names a folder, and a stream needs the name of a file", dest)
 	}
-	return c.PutSources(ctx, []Source{readerSource(".", r, -1)}, dest, options)
-}
-
-func readerSource(name string, r io.Reader, size int64) Source {
-	return Source{Path: name, Size: size, Open: func(context.Context) (io.ReadCloser, error) { return io.NopCloser(r), nil }}
+	open := func(context.Context) (io.ReadCloser, error) { return io.NopCloser(r), nil }
+	return c.PutSources(ctx, []Source{{Path: ".", Size: -1, Open: open}}, dest, options)
 }
 
 // PutSources stores files and folders at or below dest, all or none. It skips a
@@ -78,7 +107,7 @@ func (c *Client) PutSources(ctx context.Context, sources []Source, dest string, 
 }
 
 func (c *Client) put(ctx context.Context, plan *putPlan, options PutOptions) (result PutResult, err error) {
-	u, err := c.openUpload(ctx, options, api.UploadRequest{})
+	u, err := c.openUpload(ctx, options)
 	if err != nil {
 		return result, err
 	}

@@ -27,7 +27,7 @@ type unconfined string
 func (u unconfined) Open(name string) (*os.File, error)    { return os.Open(string(u) + name) }
 func (u unconfined) Stat(name string) (fs.FileInfo, error) { return os.Stat(string(u) + name) }
 
-// survey lists what a put of local files will make.
+// survey lists what a put will make.
 type survey struct {
 	followLinks bool
 	sources     []Source

@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"github.com/mrmesh/mrnode/internal/api"
+	"github.com/mrmesh/mrnode/internal/base/disk"
 	"github.com/mrmesh/mrnode/internal/base/machine"
 	"github.com/mrmesh/mrnode/internal/blockfile"
 	"github.com/mrmesh/mrnode/internal/catalog"
@@ -58,7 +59,7 @@ func (t *FailedTask) SaveProgram(ctx context.Context, path string) error {
 // Save copies the task and all of its input into the empty folder dir, for a
 // job program's --replay flag. The folder cannot be moved afterwards.
 func (t *FailedTask) Save(ctx context.Context, dir string) (err error) {
-	if dir, err = filepath.Abs(dir); err != nil {
+	if dir, err = disk.Abs(dir); err != nil {
 		return err
 	}
 	a := t.found.Assignment

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"math/rand/v2"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -35,31 +34,6 @@ const (
 	abandonTimeout = time.Second
 )
 
-// PutOptions says how files are stored. A zero field means the default.
-type PutOptions struct {
-	// Replicas is how many copies to keep of each block: 3 by default.
-	Replicas int
-	// BlockSize is the largest size of a block: 64 MiB by default.
-	BlockSize int64
-	// Force sends files that are in the way to the trash.
-	Force bool
-	// FollowLinks lets links in a local folder lead out of it.
-	FollowLinks bool
-	// Progress, if set, follows the bytes that are sent.
-	Progress Progress
-}
-
-func (o PutOptions) withDefaults() (PutOptions, error) {
-	o.Replicas, o.BlockSize = cmp.Or(o.Replicas, catalog.DefaultReplicas), cmp.Or(o.BlockSize, catalog.DefaultBlockSize)
-	if o.Replicas < 1 || o.Replicas > catalog.MaxReplicas {
-		return o, wire.Errorf(wire.Invalid, "the number of copies must be from 1 to %d", catalog.MaxReplicas)
-	}
-	if o.BlockSize < 1 || o.BlockSize > catalog.MaxBlockSize {
-		return o, wire.Errorf(wire.Invalid, "the block size must be from 1 to %d bytes", catalog.MaxBlockSize)
-	}
-	return o, nil
-}
-
 var errTooManyBlocks = wire.Errorf(wire.Invalid, "an upload is limited to %d blocks; choose a larger block size", maxUploadItems)
 
 // upload stores files' data under a lease, without naming them. Add the files
@@ -88,14 +62,12 @@ type upload struct {
 	hash   xxh3.Hasher
 }
 
-// openUpload starts an upload.
-func (c *Client) openUpload(ctx context.Context, options PutOptions, request api.UploadRequest) (*upload, error) {
+func (c *Client) openUpload(ctx context.Context, options PutOptions) (*upload, error) {
 	options, err := options.withDefaults()
 	if err != nil {
 		return nil, err
 	}
-	request.RequestID = newRequestID()
-	opened, err := api.OpenUpload.Call(ctx, c, request)
+	opened, err := api.OpenUpload.Call(ctx, c, api.UploadRequest{RequestID: newRequestID()})
 	if err != nil {
 		return nil, err
 	}
@@ -272,64 +244,4 @@ func (u *upload) addLarge(file *catalog.File, head []byte, rest io.Reader) error
 func (u *upload) nextTurn() uint64 {
 	u.turn++
 	return u.turn - 1
-}
-
-// outgoing is a block that is filled by Write, and sent in the background by Close.
-type outgoing struct {
-	catalog.Block
-	upload *upload
-	turn   uint64
-	data   blockBuffer
-	// replacement is a stored block with the same content, if this one was not sent.
-	replacement *catalog.Block
-	// counted is how much of the block the meter knows of.
-	counted int64
-}
-
-func (u *upload) newBlock(turn uint64) (*outgoing, error) {
-	if len(u.blocks) == maxUploadItems {
-		return nil, errTooManyBlocks
-	}
-	block := &outgoing{upload: u, turn: turn, data: blockBuffer{ctx: u.ctx, budget: u.budget}}
-	block.ID, block.Replicas = catalog.BlockID{Lease: u.lease, Nonce: rand.Uint64()}, u.options.Replicas
-	u.blocks = append(u.blocks, block)
-	return block, nil
-}
-
-func (b *outgoing) Write(p []byte) (int, error) { return b.data.Write(p) }
-
-func (b *outgoing) Close() error {
-	u := b.upload
-	b.Size = b.data.size
-	u.sends.Go(func() error {
-		defer b.data.release()
-		store := (*outgoing).store
-		if u.resumer != nil {
-			store = u.resumer.store
-		}
-		err := store(b)
-		if err != nil {
-			u.fail(err)
-		} else {
-			b.count(b.Size)
-		}
-		return err
-	})
-	return context.Cause(u.ctx)
-}
-
-// open reads the block for one try at sending it. A second try adds no progress until it is further.
-func (b *outgoing) open() io.Reader {
-	var read int64
-	return io.TeeReader(b.data.reader(), counter(func(n int64) {
-		read += n
-		b.count(read)
-	}))
-}
-
-func (b *outgoing) count(sent int64) {
-	if sent > b.counted {
-		b.upload.meter.add(sent - b.counted)
-		b.counted = sent
-	}
 }

@@ -15,7 +15,6 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
 //go:embed web
@@ -24,7 +23,7 @@ var embedded embed.FS
 // Mesh is what the dashboard needs of a [client.Client].
 type Mesh interface {
 	Status(ctx context.Context) (client.MeshStatus, error)
-	Activity(ctx context.Context, since tracker.Time) (tracker.Activity, error)
+	Activity(ctx context.Context, since client.Time) (client.Activity, error)
 	Job(ctx context.Context, id string) (client.JobInfo, error)
 	Cancel(ctx context.Context, id string) error
 	ReadLog(ctx context.Context, job string, attempt client.AttemptInfo, offset, length int64) (client.LogPiece, error)

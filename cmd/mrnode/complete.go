@@ -13,12 +13,15 @@ import (
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/examples/builtin"
 	"github.com/mrmesh/mrnode/internal/base/term"
+	"github.com/mrmesh/mrnode/internal/job/jobspec"
 )
 
 const (
 	// completionPatience is how long the Tab key waits for a mesh.
 	completionPatience = 700 * time.Millisecond
 	maxCompletedPaths  = 1000
+
+	meshPrefix = string(jobspec.Mesh)
 )
 
 // How each shell loads the script that "mrnode completion" prints.
@@ -105,7 +108,7 @@ func completeArgument(cmd *cobra.Command, args []string, typed string) ([]string
 
 // completeAnyPath leaves local paths to the shell.
 func completeAnyPath(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-	if client.IsMeshPath(typed) {
+	if strings.HasPrefix(typed, meshPrefix) {
 		return completeMeshPath(cmd, typed)
 	}
 	return nil, cobra.ShellCompDirectiveDefault
@@ -114,13 +117,13 @@ func completeAnyPath(cmd *cobra.Command, _ []string, typed string) ([]string, co
 var globEscaper = strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, `{`, `\{`)
 
 func completeMeshPath(cmd *cobra.Command, typed string) ([]string, cobra.ShellCompDirective) {
-	if typed == "" || typed == client.MeshPrefix {
+	if typed == "" || typed == meshPrefix {
 		typed += "/"
 	}
 	// The folder is kept as it was typed, with or without the prefix.
 	folder := typed[:strings.LastIndexByte(typed, '/')+1]
-	if folder == "" && client.IsMeshPath(typed) {
-		folder = client.MeshPrefix
+	if folder == "" && strings.HasPrefix(typed, meshPrefix) {
+		folder = meshPrefix
 	}
 	paths := askMesh(cmd, typed, func(ctx context.Context, mesh *client.Client) (paths []string, err error) {
 		infos, _, err := mesh.ListPage(ctx, globEscaper.Replace(typed)+"*", "", maxCompletedPaths)

@@ -1,47 +1,22 @@
 package main
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/dashboard"
-	"github.com/mrmesh/mrnode/internal/base/machine"
 	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/devmesh"
-	"github.com/mrmesh/mrnode/internal/plan"
+	"github.com/mrmesh/mrnode/internal/job/jobrun"
 )
 
-// localMesh describes a mesh of processes that share this machine.
-type localMesh struct {
-	devmesh.Config
-	// slots is for each node, and memory for all together.
-	slots  int
-	memory term.Size
-}
-
-func (m localMesh) start(ctx context.Context) (*devmesh.Mesh, error) {
-	if m.Nodes < 1 || m.Nodes > devmesh.MaxNodes {
-		return nil, usageErrorf("--nodes must be between 1 and %d", devmesh.MaxNodes)
-	}
-	var err error
-	if m.Executable, err = os.Executable(); err != nil {
-		return nil, err
-	}
-	slots := cmp.Or(m.slots, (machine.Slots()+m.Nodes-1)/m.Nodes)
-	memory := max(cmp.Or(int64(m.memory), machine.Memory())/int64(m.Nodes), plan.MinTaskMemory)
-	m.Args = []string{"--slots", strconv.Itoa(slots), "--memory", strconv.FormatInt(memory, 10), "--repair-after", "5s"}
-	return devmesh.Start(ctx, m.Config)
-}
-
 func newDevCommand() *cobra.Command {
-	var config localMesh
+	var config devmesh.Config
+	var slots int
+	var memory term.Size
 	var uiPort uint16
 	cmd := &cobra.Command{
 		Use:   "dev",
@@ -53,7 +28,7 @@ dashboard, where you can kill, freeze and restart nodes and watch a job go on.`,
 		Example: "  mrnode dev --nodes 3",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			mesh, err := config.start(cmd.Context())
+			mesh, err := jobrun.StartMesh(cmd.Context(), config, slots, int64(memory))
 			if err != nil {
 				return err
 			}
@@ -65,8 +40,8 @@ dashboard, where you can kill, freeze and restart nodes and watch a job go on.`,
 	flags.StringVar(&config.Dir, "data", "", "keep the nodes' data in `DIR` (default: a temporary folder)")
 	flags.IntVar(&config.FirstPort, "port", 0, "listen on consecutive ports from this one (default: any free ones)")
 	flags.Uint16Var(&uiPort, "ui-port", 0, "serve the dashboard on this `PORT` of 127.0.0.1 (default: any free one)")
-	flags.IntVar(&config.slots, "slots", 0, "tasks to run at once on each node (default: a share of the cores)")
-	flags.Var(&config.memory, "memory", "memory for the tasks of all nodes together (default: half of the machine's)")
+	flags.IntVar(&slots, "slots", 0, "tasks to run at once on each node (default: a share of the cores)")
+	flags.Var(&memory, "memory", "memory for the tasks of all nodes together (default: half of the machine's)")
 	return cmd
 }
 

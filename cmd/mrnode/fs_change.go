@@ -10,7 +10,6 @@ import (
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/base/term"
-	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
 func newMkdirCommand() *cobra.Command {
@@ -49,7 +48,7 @@ data is copied, and running jobs keep their input.`,
 }
 
 func newRmCommand() *cobra.Command {
-	var recursive, force, skipTrash bool
+	var options client.RemoveOptions
 	cmd := &cobra.Command{
 		Use:   "rm PATH...",
 		Short: "Move files and folders to the trash",
@@ -58,26 +57,12 @@ them back for a day. Running jobs keep their input.`,
 		Example: `  mrnode fs rm -r /results/counts '/logs/2023-*'`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return withFiles(cmd, args, func(mesh *client.Client) error {
-				remove := mesh.Remove
-				if skipTrash {
-					remove = mesh.Delete
-				}
-				if !force {
-					return remove(cmd.Context(), recursive, args...)
-				}
-				for _, path := range args {
-					if err := remove(cmd.Context(), recursive, path); err != nil && wire.KindOf(err) != wire.NotFound {
-						return err
-					}
-				}
-				return nil
-			})
+			return withFiles(cmd, args, func(mesh *client.Client) error { return mesh.Remove(cmd.Context(), args, options) })
 		},
 	}
-	cmd.Flags().BoolVarP(&recursive, "recursive", "r", false, "remove folders with all that they hold")
-	cmd.Flags().BoolVarP(&force, "force", "f", false, "pass over paths that are not there")
-	cmd.Flags().BoolVar(&skipTrash, "skip-trash", false, "delete for good, and free the room at once")
+	cmd.Flags().BoolVarP(&options.Recursive, "recursive", "r", false, "remove folders with all that they hold")
+	cmd.Flags().BoolVarP(&options.IgnoreMissing, "force", "f", false, "pass over paths that are not there")
+	cmd.Flags().BoolVar(&options.SkipTrash, "skip-trash", false, "delete for good, and free the room at once")
 	return cmd
 }
 

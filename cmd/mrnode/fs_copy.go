@@ -5,14 +5,12 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/s3/s3store"
 )
 
 func newPutCommand() *cobra.Command {
@@ -41,8 +39,6 @@ same command goes on from where it was.`,
 				return usageErrorf("--block-size must be from 1 B to %v", term.Size(catalog.MaxBlockSize))
 			case len(locals) > 1 && slices.Contains(locals, "-"):
 				return usageErrorf("stdin (-) cannot be put together with other files")
-			case len(locals) > 1 && slices.ContainsFunc(locals, s3store.IsURL) && slices.ContainsFunc(locals, func(l string) bool { return !s3store.IsURL(l) }):
-				return usageErrorf("objects in S3 cannot be put together with local files")
 			}
 			return withFiles(cmd, []string{dest}, func(mesh *client.Client) error {
 				bar := term.NewTransfer(cmd.ErrOrStderr(), "put")
@@ -66,18 +62,7 @@ func putLocals(ctx context.Context, mesh *client.Client, stdin io.Reader, locals
 	if locals[0] == "-" {
 		return mesh.PutReader(ctx, stdin, dest, options)
 	}
-	if !s3store.IsURL(locals[0]) {
-		return mesh.Put(ctx, locals, dest, options)
-	}
-	var sources []client.Source
-	for _, url := range locals {
-		found, err := s3Sources(ctx, url, len(locals) > 1 || strings.HasSuffix(dest, "/"))
-		if err != nil {
-			return client.PutResult{}, err
-		}
-		sources = append(sources, found...)
-	}
-	return mesh.PutSources(ctx, sources, dest, options)
+	return mesh.Put(ctx, locals, dest, options)
 }
 
 func printPutResult(w io.Writer, result client.PutResult, dest string) {
@@ -113,14 +98,7 @@ LOCAL may also be - for stdout, or an s3:// URL.`,
 				bar := term.NewTransfer(cmd.ErrOrStderr(), "get")
 				defer bar.Close()
 				options.Progress = bar.Set
-				if !s3store.IsURL(args[1]) {
-					return mesh.GetWith(cmd.Context(), args[0], args[1], options)
-				}
-				sources, err := mesh.Sources(cmd.Context(), args[0], bar.Set)
-				if err != nil {
-					return err
-				}
-				return saveToS3(cmd.Context(), sources, args[1], options.Force)
+				return mesh.Get(cmd.Context(), args[0], args[1], options)
 			})
 		},
 	}

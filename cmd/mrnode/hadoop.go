@@ -1,20 +1,14 @@
 package main
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/hadoop"
-	"github.com/mrmesh/mrnode/internal/hadoop/hfs"
-	"github.com/mrmesh/mrnode/internal/job/jobcli"
-	"github.com/mrmesh/mrnode/internal/streaming"
 )
 
 // commandLine returns the arguments for the root command. Under one of Hadoop's
@@ -47,7 +41,11 @@ any jar's name, and then the options of Hadoop Streaming.
 			if len(args) == 0 {
 				return cmd.Help()
 			}
-			os.Exit(runHadoop(cmd, configDir, args)) // Hadoop's exit codes are not mrnode's
+			cli := hadoop.CLI{
+				Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(), ConfigDir: configDir,
+				HasPeer: givenPeers(cmd) != "", Connect: func() (*client.Client, error) { return connect(cmd) },
+			}
+			os.Exit(cli.Run(cmd.Context(), args)) // Hadoop's exit codes are not mrnode's
 			return nil
 		},
 	}
@@ -55,48 +53,4 @@ any jar's name, and then the options of Hadoop Streaming.
 	cmd.Flags().SetInterspersed(false)
 	addMeshFlags(cmd)
 	return cmd
-}
-
-func runHadoop(cmd *cobra.Command, configDir string, args []string) int {
-	files := &meshFiles{cmd: cmd}
-	defer files.close()
-	cli := hadoop.CLI{
-		Stdin: cmd.InOrStdin(), Stdout: cmd.OutOrStdout(), Stderr: cmd.ErrOrStderr(), ConfigDir: configDir,
-		Mesh: func(replicas int, blockSize int64) hfs.Mesh {
-			files.options = client.PutOptions{Replicas: replicas, BlockSize: blockSize, FollowLinks: true}
-			return files
-		},
-		RunJob: func(job hadoop.Job, narrator jobcli.Narrator) error { return runHadoopJob(cmd, job, narrator) },
-	}
-	return cli.Run(cmd.Context(), args)
-}
-
-// runHadoopJob goes the way of "mrnode run", under a command of its own that has those flags.
-func runHadoopJob(parent *cobra.Command, job hadoop.Job, narrator jobcli.Narrator) error {
-	cmd := &cobra.Command{}
-	cmd.SetContext(parent.Context())
-	cmd.SetErr(struct{ io.Writer }{parent.ErrOrStderr()}) // no terminal, and so no bars
-	cmd.Flags().AddFlagSet(parent.PersistentFlags())
-	f := runFlags{narrator: narrator, detach: job.Detach}
-	f.register(cmd)
-	f.Inputs = job.Inputs
-	for flag, value := range map[string]string{
-		"output": job.Output, "name": job.Name, "delimiter": strings.ReplaceAll(job.Delimiter, `\`, `\\`),
-		"split-size": unlessZero(job.SplitSize), "replicas": unlessZero(int64(job.Replicas)), "task-timeout": job.TaskTimeout.String(),
-	} {
-		if value == "" {
-			continue
-		}
-		if err := cmd.Flags().Set(flag, value); err != nil {
-			return err
-		}
-	}
-	return f.withStreaming(cmd, job.Spec, func() error { return f.run(cmd, streaming.Name) })
-}
-
-func unlessZero(n int64) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.FormatInt(n, 10)
 }

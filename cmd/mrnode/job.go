@@ -1,15 +1,11 @@
 package main
 
 import (
-	"context"
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/job/jobcli"
-	"github.com/mrmesh/mrnode/internal/job/outdir"
-	"github.com/mrmesh/mrnode/internal/tracker"
+	"github.com/mrmesh/mrnode/internal/job/jobrun"
 )
 
 func newJobCommand() *cobra.Command {
@@ -34,12 +30,6 @@ func jobVerb(verb, short string, run func(cmd *cobra.Command, mesh *client.Clien
 	}
 }
 
-// watch shows a job's progress until it ends.
-func watch(ctx context.Context, mesh *client.Client, id string, console *jobcli.Console) (client.JobInfo, error) {
-	defer console.Close()
-	return mesh.Wait(ctx, id, console.Progress)
-}
-
 // meshConsole returns the console for a job that is on a mesh already.
 func meshConsole(cmd *cobra.Command, asJSON bool) *jobcli.Console {
 	console := jobcli.NewConsole(cmd.OutOrStdout(), cmd.ErrOrStderr(), asJSON)
@@ -51,7 +41,7 @@ func newJobWaitCommand() *cobra.Command {
 	var asJSON bool
 	cmd := jobVerb("wait", "Wait for a job to end, and exit as run would have", func(cmd *cobra.Command, mesh *client.Client, id string) error {
 		console := meshConsole(cmd, asJSON)
-		job, err := watch(cmd.Context(), mesh, id, console)
+		job, err := jobrun.Watch(cmd.Context(), mesh, id, console)
 		if err != nil {
 			return err
 		}
@@ -64,24 +54,7 @@ func newJobWaitCommand() *cobra.Command {
 func newJobOutputCommand() *cobra.Command {
 	var dir string
 	cmd := jobVerb("output", "Fetch the result that a killed client never got", func(cmd *cobra.Command, mesh *client.Client, id string) error {
-		console := meshConsole(cmd, false)
-		job, err := watch(cmd.Context(), mesh, id, console)
-		switch {
-		case err != nil:
-			return err
-		case job.State != tracker.Succeeded:
-			return console.Conclude(job)
-		case job.Output != "":
-			return fmt.Errorf("job %s wrote its output to %s in the mesh; read it with mrnode fs", job.ID, job.Output)
-		}
-		var staging *outdir.Staging
-		if dir != "" {
-			if staging, err = outdir.Stage(dir, false); err != nil {
-				return err
-			}
-			defer staging.Remove()
-		}
-		return collect(cmd.Context(), mesh, job.ID, staging, console)
+		return jobrun.Fetch(cmd.Context(), mesh, id, dir, meshConsole(cmd, false))
 	})
 	cmd.Long = `Fetch the result of a job that was to print it or save it locally, and whose
 client was killed or cut off. The mesh keeps such a result for a day, or until it

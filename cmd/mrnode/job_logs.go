@@ -5,29 +5,28 @@ import (
 	"io"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/job/jobcli"
-	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
 func newJobLogsCommand() *cobra.Command {
 	var follow, failed bool
 	var attempt uint64
 	cmd := jobVerb("logs", "Print what a job's tasks printed, from all nodes", func(cmd *cobra.Command, mesh *client.Client, id string) error {
-		printer := &logPrinter{out: cmd.OutOrStdout(), logs: map[tracker.AttemptID]*jobcli.TaskLog{}}
+		printer := &logPrinter{out: cmd.OutOrStdout(), logs: map[client.AttemptID]*jobcli.TaskLog{}}
 		options := client.LogOptions{Follow: follow, Only: func(a client.AttemptInfo) bool {
-			return (!failed || a.State == tracker.AttemptFailed) && (!cmd.Flags().Changed("attempt") || uint64(a.ID) == attempt)
+			return (!failed || a.State == client.AttemptFailed) && (!cmd.Flags().Changed("attempt") || uint64(a.ID) == attempt)
 		}}
 		silent, err := mesh.Logs(cmd.Context(), id, options, func(a client.AttemptInfo, text []byte) error {
 			return printer.print(a, text, !follow || a.End != 0)
 		})
 		printer.finish()
-		if reportSilent(cmd.ErrOrStderr(), "logs", silent); err == nil && len(silent)+len(printer.logs) == 0 {
+		console := jobcli.Console{Stderr: cmd.ErrOrStderr()}
+		if console.Unreached("logs", silent); err == nil && len(silent)+len(printer.logs) == 0 {
 			fmt.Fprintln(cmd.ErrOrStderr(), "there are no such logs: the tasks printed nothing, or newer logs have taken their room")
 		}
 		return err
@@ -41,16 +40,10 @@ func newJobLogsCommand() *cobra.Command {
 	return cmd
 }
 
-func reportSilent(stderr io.Writer, what string, nodes []string) {
-	if len(nodes) > 0 {
-		fmt.Fprintf(stderr, "the %s on these nodes are out of reach: %s\n", what, term.Safe(strings.Join(nodes, ", ")))
-	}
-}
-
 // logPrinter puts a heading wherever the lines of another attempt begin.
 type logPrinter struct {
 	out     io.Writer
-	logs    map[tracker.AttemptID]*jobcli.TaskLog
+	logs    map[client.AttemptID]*jobcli.TaskLog
 	current *headedLog
 }
 

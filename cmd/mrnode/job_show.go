@@ -14,7 +14,6 @@ import (
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/job/jobcli"
-	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
 const (
@@ -55,7 +54,7 @@ func newJobListCommand() *cobra.Command {
 }
 
 // took describes a time that may not have begun or ended.
-func took(start, end tracker.Time) string {
+func took(start, end client.Time) string {
 	switch {
 	case start == 0:
 		return "-"
@@ -157,7 +156,7 @@ func attemptTable(job client.JobInfo, all bool) string {
 
 // mostTelling prefers attempts that went wrong or are running, and then slow ones.
 func mostTelling(attempts []client.AttemptInfo) []client.AttemptInfo {
-	rank := map[tracker.AttemptState]int{tracker.AttemptFailed: 3, tracker.AttemptRunning: 2, tracker.AttemptLost: 1}
+	rank := map[client.AttemptState]int{client.AttemptFailed: 3, client.AttemptRunning: 2, client.AttemptLost: 1}
 	chosen := slices.SortedStableFunc(slices.Values(attempts), func(a, b client.AttemptInfo) int {
 		return cmp.Or(cmp.Compare(rank[b.State], rank[a.State]), cmp.Compare(b.End-b.Start, a.End-a.Start))
 	})[:shownAttempts]

@@ -1,42 +1,28 @@
 package main
 
 import (
-	"slices"
-	"strings"
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/embedded"
 	"github.com/mrmesh/mrnode/internal/job/jobcli"
-	"github.com/mrmesh/mrnode/internal/job/jobinput"
 	"github.com/mrmesh/mrnode/internal/job/jobprog"
-	"github.com/mrmesh/mrnode/internal/job/outdir"
-	"github.com/mrmesh/mrnode/internal/s3/s3job"
+	"github.com/mrmesh/mrnode/internal/job/jobrun"
 )
 
 // runFlags are the flags of a job, with those that need a mesh.
-type runFlags struct {
-	jobcli.Options
-	replicas, nodes int
-	detach          bool
-	profile         string
-	// narrator, if not nil, tells of the job in place of the console.
-	narrator jobcli.Narrator
-}
+type runFlags struct{ jobrun.Job }
 
 func (f *runFlags) register(cmd *cobra.Command) {
 	f.Register(cmd.Flags())
-	cmd.Flags().IntVar(&f.replicas, "replicas", catalog.DefaultReplicas, "copies of the output, and of uploaded input, on a mesh")
+	cmd.Flags().IntVar(&f.Replicas, "replicas", catalog.DefaultReplicas, "copies of the output, and of uploaded input, on a mesh")
 }
 
 // registerRunning adds the flags of a command that calls run.
 func (f *runFlags) registerRunning(cmd *cobra.Command) {
-	cmd.Flags().IntVar(&f.nodes, "nodes", 0, "run on a throwaway mesh of this many node processes")
-	cmd.Flags().BoolVar(&f.detach, "detach", false, "print the job's ID and leave it running (needs a mesh: or s3:// output)")
-	cmd.Flags().StringVar(&f.profile, "profile", "", "save one CPU profile of all tasks as `FILE`, for go tool pprof")
+	cmd.Flags().IntVar(&f.Nodes, "nodes", 0, "run on a throwaway mesh of this many node processes")
+	cmd.Flags().BoolVar(&f.Detach, "detach", false, "print the job's ID and leave it running (needs a mesh: or s3:// output)")
+	cmd.Flags().StringVar(&f.ProfileFile, "profile", "", "save one CPU profile of all tasks as `FILE`, for go tool pprof")
 }
 
 func oneJob(_ *cobra.Command, args []string) error {
@@ -69,7 +55,8 @@ Ctrl-C cancels the job. On a mesh, a client that is killed leaves it running.`,
   mrnode run sort -i 's3://logs/2026/*.gz' -o s3://results/sorted`,
 		Args: oneJob,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return f.profiled(cmd.ErrOrStderr(), func() error { return f.run(cmd, args[0]) })
+			f.Program = args[0]
+			return f.run(cmd)
 		},
 	}
 	f.register(cmd)
@@ -77,80 +64,23 @@ Ctrl-C cancels the job. On a mesh, a client that is killed leaves it running.`,
 	return cmd
 }
 
-func (f *runFlags) hasPath(is func(string) bool) bool {
-	return is(f.Output) || slices.ContainsFunc(f.Inputs, func(input string) bool {
-		_, named, _ := strings.Cut(input, "=")
-		return is(input) || is(named)
-	})
-}
-
-// check refuses bad usage before anything is built or started.
+// check refuses what only a command line can get wrong.
 func (f *runFlags) check(cmd *cobra.Command) error {
-	throwaway := f.nodes != 0 || cmd.Flags().Changed("nodes")
-	switch _, err := f.Spec(); {
-	case err != nil:
-		return err
-	case f.replicas < 1 || f.replicas > catalog.MaxReplicas:
+	switch {
+	case f.Replicas < 1 || f.Replicas > catalog.MaxReplicas:
 		return usageErrorf("--replicas must be between 1 and %d", catalog.MaxReplicas)
-	case f.hasPath(func(path string) bool {
-		return strings.Contains(path, "://") && !strings.Contains(path, client.MeshPrefix) && !strings.Contains(path, string(jobinput.S3))
-	}):
-		return usageErrorf("a path must be local or start with %s or %s; other URLs are not supported", jobinput.Mesh, jobinput.S3)
-	case throwaway && (f.hasPath(client.IsMeshPath) || cmd.Flags().Changed("peer")):
-		return usageErrorf("a throwaway mesh (--nodes) takes no mesh: path and no --peer")
-	case f.detach && jobinput.PlaceOf(f.Output) == jobinput.Local:
-		return usageErrorf("--detach needs an output in the mesh or in S3, such as -o mesh:/results")
-	case f.detach && throwaway:
-		return usageErrorf("--detach needs a mesh that stays, so it cannot go with --nodes")
+	case !cmd.Flags().Changed("nodes"):
+		return nil
+	case cmd.Flags().Changed("peer"):
+		return jobrun.ErrNotThrowaway
 	}
-	return nil
+	return jobrun.CheckNodes(f.Nodes)
 }
 
-func (f *runFlags) run(cmd *cobra.Command, name string) error {
+func (f *runFlags) run(cmd *cobra.Command) error {
 	if err := f.check(cmd); err != nil {
 		return err
 	}
-	ctx, throwaway := cmd.Context(), cmd.Flags().Changed("nodes")
-	console := jobcli.NewConsole(cmd.OutOrStdout(), cmd.ErrOrStderr(), f.JSON)
-	defer console.Close()
-	console.Narrator = f.narrator
-	if !throwaway && !f.detach && givenPeers(cmd) == "" && !f.hasPath(client.IsMeshPath) {
-		program, err := jobprog.Load(ctx, name)
-		if err != nil {
-			return err
-		}
-		return embedded.RunWith(ctx, s3job.Service{}, &f.Options, program.Launcher(f.Slots), console)
-	}
-	job, err := f.meshJob(name, console)
-	if err != nil {
-		return err
-	}
-	run := &meshRun{flags: f, console: console}
-	if throwaway {
-		err = run.startThrowaway(ctx)
-	} else {
-		run.mesh, err = connect(cmd)
-	}
-	if err != nil {
-		return err
-	}
-	defer run.close()
-	return run.run(ctx, job)
-}
-
-// meshJob also checks a local output, which is not the mesh's concern.
-func (f *runFlags) meshJob(name string, console *jobcli.Console) (client.Job, error) {
-	spec, err := f.Spec()
-	job := client.Job{
-		Program: name, Inputs: f.Inputs, Excludes: f.Excludes, Overwrite: f.Overwrite, Printed: spec.Config.Printed, Profile: spec.Profile,
-		Name: spec.Name, Params: spec.Config.Params, Delimiter: spec.Config.Delimiter, Now: time.Unix(0, spec.Config.Now),
-		Reducers: spec.Reducers, Replicas: f.replicas, Slots: spec.Slots, SkipBad: spec.Config.SkipBad,
-		SplitSize: spec.SplitSize, Memory: spec.Memory, Timeout: spec.Timeout, TaskTimeout: spec.TaskTimeout, Log: console.Stderr,
-	}
-	if jobinput.PlaceOf(f.Output) != jobinput.Local {
-		job.Output = f.Output
-	} else if err == nil && f.Output != "" {
-		err = outdir.Check(f.Output, f.Overwrite)
-	}
-	return job, err
+	f.HasPeer, f.Connect = givenPeers(cmd) != "", func() (*client.Client, error) { return connect(cmd) }
+	return f.Run(cmd.Context(), jobcli.NewConsole(cmd.OutOrStdout(), cmd.ErrOrStderr(), f.JSON))
 }

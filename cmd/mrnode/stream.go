@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/internal/job/jobcli"
-	"github.com/mrmesh/mrnode/internal/streaming"
 )
 
 func newStreamCommand() *cobra.Command {
@@ -35,9 +34,10 @@ Paths, and where the job runs, are as for "mrnode run".`,
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return scripts.run(cmd, &f, func() error {
-				return f.profiled(cmd.ErrOrStderr(), func() error { return f.run(cmd, streaming.Name) })
-			})
+			if err := scripts.describe(cmd, &f.Job); err != nil {
+				return err
+			}
+			return f.run(cmd)
 		},
 	}
 	f.register(cmd)

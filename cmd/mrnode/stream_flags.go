@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/mrmesh/mrnode/client"
+	"github.com/mrmesh/mrnode/internal/job/jobrun"
 	"github.com/mrmesh/mrnode/internal/streaming"
 	"github.com/mrmesh/mrnode/internal/streaming/keyfield"
 )
@@ -111,8 +111,8 @@ func (s *streamFlags) refuse() (err error) {
 	return err
 }
 
-// run is withStreaming for the job that the flags describe.
-func (s *streamFlags) run(cmd *cobra.Command, f *runFlags, run func() error) error {
+// describe makes job the streaming one of the flags.
+func (s *streamFlags) describe(cmd *cobra.Command, job *jobrun.Job) error {
 	if err := cmp.Or(s.check(cmd.Flags()), s.checkInput(cmd.Flags())); err != nil {
 		return err
 	}
@@ -123,7 +123,8 @@ func (s *streamFlags) run(cmd *cobra.Command, f *runFlags, run func() error) err
 	if s.reducers.auto {
 		spec.Reducers, cmd.Flag("reducers").Changed = streaming.AutoReducers, false
 	}
-	return f.withStreaming(cmd, spec, run)
+	job.Streaming = &spec
+	return nil
 }
 
 func (s *streamFlags) check(flags *pflag.FlagSet) error {
@@ -229,7 +230,7 @@ func (s *streamFlags) keys(separator string) (streaming.Keys, error) {
 // shipped gives each file its base name and, if it is relative, its path as well.
 func shipped(arguments []string, archive bool) (files []streaming.File) {
 	for _, argument := range arguments {
-		file := streaming.File{Path: argument, Name: filepath.Base(strings.TrimPrefix(argument, client.MeshPrefix)), Archive: archive}
+		file := streaming.File{Path: argument, Name: filepath.Base(strings.TrimPrefix(argument, meshPrefix)), Archive: archive}
 		_, err := os.Stat(argument)
 		if at := strings.LastIndexByte(argument, '#'); at >= 0 && err != nil {
 			file.Path, file.Name = argument[:at], argument[at+1:]

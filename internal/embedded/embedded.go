@@ -17,7 +17,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/driver"
 	"github.com/mrmesh/mrnode/internal/executor"
 	"github.com/mrmesh/mrnode/internal/job/jobcli"
-	"github.com/mrmesh/mrnode/internal/job/jobinput"
+	"github.com/mrmesh/mrnode/internal/job/jobspec"
 	"github.com/mrmesh/mrnode/internal/job/outdir"
 	"github.com/mrmesh/mrnode/internal/ledger"
 	"github.com/mrmesh/mrnode/internal/plan"
@@ -41,27 +41,24 @@ func Run(ctx context.Context, options *jobcli.Options, launch Launcher, console 
 
 // RunWith is Run for a job that may have paths in S3.
 func RunWith(ctx context.Context, s3 S3, options *jobcli.Options, launch Launcher, console *jobcli.Console) error {
-	spec, err := options.Spec()
+	request, err := options.Checked()
 	if err != nil {
 		return err
 	}
 	node := thisMachine(options)
-	spec.Memory = 0 // the node has the budget
-	site := &site{launch: launch, log: console.Stderr, keepProfile: options.KeepProfile, transient: options.Output == ""}
+	request.Memory = 0 // the node has the budget
+	site := &site{launch: launch, console: console, keepProfile: options.KeepProfile, transient: options.Output == ""}
 	defer site.close()
-	described, err := site.describe(ctx, spec.Config)
+	spec, searches, err := request.Draft(func(config plan.Config) (plan.Plan, error) { return site.describe(ctx, config) })
 	if err != nil {
 		return err
 	}
-	if err := spec.Adopt(described); err != nil {
-		return err
-	}
-	submit, err := findInputs(ctx, s3, spec, options)
+	submit, err := findInputs(ctx, s3, spec, searches)
 	if err != nil {
 		return err
 	}
 	folder := options.Output
-	if jobinput.PlaceOf(options.Output) == jobinput.S3 {
+	if jobspec.PlaceOf(options.Output) == jobspec.S3 {
 		folder, err = "", s3.SetOutput(ctx, &submit.Spec, options.Output)
 	} else if folder != "" {
 		err = outdir.Check(folder, options.Overwrite)
@@ -99,7 +96,7 @@ func RunWith(ctx context.Context, s3 S3, options *jobcli.Options, launch Launche
 }
 
 func thisMachine(options *jobcli.Options) tracker.Node {
-	memory := max(cmp.Or(int64(options.Memory), machine.Memory())-ownMemory, plan.MinTaskMemory)
+	memory := max(cmp.Or(options.Memory, machine.Memory())-ownMemory, plan.MinTaskMemory)
 	return tracker.Node{
 		Node: catalog.Node{ID: "local", Name: "local"}, Boot: 1, Platform: machine.Platform, Memory: memory,
 		Slots: min(cmp.Or(options.Slots, machine.Slots()), int(memory/plan.MinTaskMemory)),

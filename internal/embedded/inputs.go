@@ -9,26 +9,21 @@ import (
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/executor"
 	"github.com/mrmesh/mrnode/internal/job/inputs"
-	"github.com/mrmesh/mrnode/internal/job/jobcli"
-	"github.com/mrmesh/mrnode/internal/job/jobinput"
+	"github.com/mrmesh/mrnode/internal/job/jobspec"
 	"github.com/mrmesh/mrnode/internal/tracker"
 	"github.com/mrmesh/mrnode/internal/worker"
 )
 
 // findInputs lists the files of each of the job's inputs.
-func findInputs(ctx context.Context, s3 S3, spec tracker.Spec, options *jobcli.Options) (tracker.Submit, error) {
+func findInputs(ctx context.Context, s3 S3, spec tracker.Spec, searches []jobspec.Search) (tracker.Submit, error) {
 	submit := tracker.Submit{Spec: spec}
-	searches, err := jobinput.Searches(spec.Plan, options.Inputs, options.Excludes)
-	if err != nil {
-		return submit, err
-	}
-	err = jobinput.Gather(&submit, searches, func(search jobinput.Search) ([]catalog.File, error) {
-		if search.Place == jobinput.S3 {
+	err := jobspec.Gather(&submit, searches, func(search jobspec.Search) ([]catalog.File, error) {
+		if search.Place == jobspec.S3 {
 			return s3.Find(ctx, spec, search)
 		}
-		files, err := jobinput.FindLocal(search)
+		files, err := jobspec.FindLocal(search)
 		for i := 0; err == nil && i < len(files); i++ {
-			err = jobinput.MarkWhole(spec, &files[i], func() (io.ReadCloser, error) { return os.Open(files[i].Path) })
+			err = jobspec.MarkWhole(spec, &files[i], func() (io.ReadCloser, error) { return os.Open(files[i].Path) })
 		}
 		return files, err
 	})

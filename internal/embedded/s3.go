@@ -7,13 +7,13 @@ import (
 	"github.com/mrmesh/mrnode/internal/driver"
 	"github.com/mrmesh/mrnode/internal/executor"
 	"github.com/mrmesh/mrnode/internal/job/jobcli"
-	"github.com/mrmesh/mrnode/internal/job/jobinput"
+	"github.com/mrmesh/mrnode/internal/job/jobspec"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
 // S3 is s3job.Service, which is handed in so that job programs need not link it.
 type S3 interface {
-	Find(context.Context, tracker.Spec, jobinput.Search) ([]catalog.File, error)
+	Find(context.Context, tracker.Spec, jobspec.Search) ([]catalog.File, error)
 	SetOutput(ctx context.Context, spec *tracker.Spec, url string) error
 	Submit(ctx context.Context, spec tracker.Spec, submit func() error) error
 	Wrap(executor.Site) executor.Site
@@ -25,7 +25,7 @@ type noS3 struct{}
 
 var errNoS3 = jobcli.Usagef("a job program cannot reach s3:// by itself; run it with `mrnode run PROGRAM`")
 
-func (noS3) Find(context.Context, tracker.Spec, jobinput.Search) ([]catalog.File, error) {
+func (noS3) Find(context.Context, tracker.Spec, jobspec.Search) ([]catalog.File, error) {
 	return nil, errNoS3
 }
 

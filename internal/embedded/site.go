@@ -18,7 +18,7 @@ import (
 // site is the executor.Site of a machine on its own.
 type site struct {
 	launch      Launcher
-	log         io.Writer
+	console     *jobcli.Console
 	partDir     string
 	keepProfile func([]byte)
 	// transient says that the parts are only printed.
@@ -34,7 +34,7 @@ func (s *site) describe(ctx context.Context, config plan.Config) (plan.Plan, err
 	}
 	s.spare = make(chan worker.Worker, 1)
 	s.spare <- w
-	return w.Describe(ctx, config, s.log)
+	return w.Describe(ctx, config, s.console.Stderr)
 }
 
 func (s *site) close() {
@@ -80,6 +80,6 @@ func (*site) KeepPart(context.Context, *tracker.Assignment, *worker.Order, worke
 	return &tracker.Part{}, nil
 }
 
-func (s *site) OpenLog(*tracker.Assignment) executor.Log { return jobcli.NewTaskLog(s.log) }
+func (s *site) OpenLog(a *tracker.Assignment) executor.Log { return s.console.TaskLog(a) }
 
 func (s *site) KeepProfile(_ *tracker.Assignment, profile []byte) { s.keepProfile(profile) }

@@ -17,7 +17,7 @@ const (
 )
 
 func (t *translation) chooseCommands() (err error) {
-	spec := &t.job.Spec
+	spec := &t.spec
 	spec.Mapper, spec.Reducer = t.step("map"), t.step("reduce")
 	if t.Int("stream.minRecWrittenToEnableSkip_", 1, 0, math.MaxInt64) == 0 {
 		spec.Mapper.MayLeave = streaming.AnyAmount
@@ -60,7 +60,7 @@ func (t *translation) command(option, identity string) (streaming.Command, error
 			return streaming.Command{}, nil
 		}
 	}
-	shipped := slices.ContainsFunc(t.job.Spec.Files, func(file streaming.File) bool { return file.Name == text })
+	shipped := slices.ContainsFunc(t.spec.Files, func(file streaming.File) bool { return file.Name == text })
 	switch {
 	case hadoopClass(text) == identity:
 		return streaming.Command{}, nil

@@ -14,8 +14,8 @@ var codecs = map[string]streaming.Codec{
 }
 
 func (t *translation) chooseFormats() error {
-	t.job.Spec.Rejoin = true
-	input := &t.job.Spec.Input
+	t.spec.Rejoin = true
+	input := &t.spec.Input
 	input.Apart, input.Repeats, input.Keyed = true, true, true
 	choose := t.chooseInputFormat
 	if t.options.has("inputreader") {
@@ -26,7 +26,7 @@ func (t *translation) chooseFormats() error {
 	}
 	// The key is all that keyonlytext sends, whatever the format.
 	input.Keyed = t.keyOnly("stream.map.input") || !t.Bool("stream.map.input.ignoreKey", !input.Keyed)
-	return t.chooseOutputFormat(&t.job.Spec.Output)
+	return t.chooseOutputFormat(&t.spec.Output)
 }
 
 func (t *translation) chooseInputFormat(input *streaming.Input) error {

@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/user"
 
+	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/hadoop/conf"
@@ -21,8 +22,8 @@ import (
 	"github.com/mrmesh/mrnode/internal/job/jobcli"
 )
 
-// Version is that of the Hadoop whose behaviour this follows.
-const Version = "3.4.2"
+// version is that of the Hadoop whose behaviour this follows.
+const version = "3.4.2"
 
 // Streaming's exit codes.
 const (
@@ -39,18 +40,17 @@ type CLI struct {
 	Stdout, Stderr io.Writer
 	// ConfigDir, if not empty, may hold core-site.xml and mapred-site.xml.
 	ConfigDir string
-	// Mesh returns the mesh's files, and must not connect before they are used.
-	// New files get that many replicas, in blocks of that size; zero is the default.
-	Mesh func(replicas int, blockSize int64) hfs.Mesh
-	// RunJob runs a job to its end, and leaves all telling of it to the narrator.
-	RunJob func(Job, jobcli.Narrator) error
+	// Connect reaches the mesh, and is called only if that is needed. With HasPeer,
+	// a job runs there even if all of its paths are local.
+	Connect func() (*client.Client, error)
+	HasPeer bool
 }
 
 // Run carries out a command line such as "fs -ls /", and returns its exit code.
 func (c *CLI) Run(ctx context.Context, args []string) int {
 	switch command, args := args[0], args[1:]; command {
 	case "version":
-		fmt.Fprintf(c.Stdout, "Hadoop %s\nThis is mrnode, which takes that version's streaming and fs commands.\n", Version)
+		fmt.Fprintf(c.Stdout, "Hadoop %s\nThis is mrnode, which takes that version's streaming and fs commands.\n", version)
 		return 0
 	case "fs", "dfs":
 		return c.fs(ctx, args)
@@ -76,12 +76,12 @@ func (c *CLI) complain(err error, code int) int {
 type settings struct {
 	*conf.Conf
 	conf.Generic
-	names    hfs.Namespace
-	replicas int
+	names hfs.Namespace
 }
 
-// configure returns the arguments that follow the generic options.
-func (c *CLI) configure(args []string) (s settings, rest []string, err error) {
+// configure returns the arguments that follow the generic options. If it succeeds,
+// the settings' names must be closed.
+func (c *CLI) configure(ctx context.Context, args []string) (s settings, rest []string, err error) {
 	s.Conf, s.names.User = conf.New(), userName()
 	s.Set("mapreduce.job.user.name", s.names.User)
 	if c.ConfigDir != "" {
@@ -94,11 +94,13 @@ func (c *CLI) configure(args []string) (s settings, rest []string, err error) {
 	} else if err != nil {
 		return s, nil, exitError{err, exitBadConfig}
 	}
-	s.replicas = int(s.Int("dfs.replication", 0, 1, catalog.MaxReplicas))
-	blockSize := min(s.Size("dfs.blocksize"), catalog.MaxBlockSize)
-	s.names.Mesh, s.names.LocalDefault = c.Mesh(s.replicas, blockSize), s.LocalByDefault()
+	s.names.Mesh = hfs.NewMesh(ctx, c.Connect, s.replicas(), min(s.Size("dfs.blocksize"), catalog.MaxBlockSize))
+	s.names.Disk, s.names.LocalDefault = new(hfs.Disk), s.LocalByDefault()
 	return s, rest, withCode(s.Err(), exitBadConfig)
 }
+
+// replicas is zero for the default.
+func (s settings) replicas() int { return int(s.Int("dfs.replication", 0, 1, catalog.MaxReplicas)) }
 
 func userName() string {
 	name := "mrnode"
@@ -109,10 +111,11 @@ func userName() string {
 }
 
 func (c *CLI) fs(ctx context.Context, args []string) int {
-	settings, args, err := c.configure(args)
+	settings, args, err := c.configure(ctx, args)
 	if err != nil {
 		return c.complain(err, fsshell.ExitUsage)
 	}
+	defer settings.names.Close()
 	shell := fsshell.Shell{Namespace: settings.names, Stdin: c.Stdin, Stdout: c.Stdout, Stderr: c.Stderr}
 	return shell.Run(ctx, args)
 }
@@ -140,7 +143,7 @@ func refusef(format string, args ...any) error {
 
 func (c *CLI) streaming(ctx context.Context, args []string) int {
 	log := newJobLog(c.Stderr)
-	err := c.runStreaming(args, log)
+	err := c.runStreaming(ctx, args, log)
 	if err == nil {
 		return 0
 	}
@@ -159,11 +162,12 @@ func (c *CLI) streaming(ctx context.Context, args []string) int {
 	return code
 }
 
-func (c *CLI) runStreaming(args []string, log *jobLog) error {
-	settings, args, err := c.configure(args)
+func (c *CLI) runStreaming(ctx context.Context, args []string, log *jobLog) error {
+	settings, args, err := c.configure(ctx, args)
 	if err != nil {
 		return err
 	}
+	defer settings.names.Close()
 	options, err := parseOptions(args, log.warn)
 	if err != nil {
 		return err
@@ -173,15 +177,15 @@ func (c *CLI) runStreaming(args []string, log *jobLog) error {
 		return err
 	}
 	t := translation{settings: settings, options: options, warn: log.warn}
-	defer t.clearUp()
 	if err := t.translate(); err != nil {
 		return err
 	}
-	t.job.Spec.JobID = "job_" + log.id
-	t.job.Spec.Properties = t.properties()
+	t.spec.JobID = "job_" + log.id
+	t.spec.Properties = t.properties()
 	if err := t.Err(); err != nil {
 		return exitError{err, exitBadConfig}
 	}
-	log.output, log.mapOnly = t.outputURI, t.job.Spec.MapOnly
-	return c.RunJob(t.job, log)
+	log.output, log.mapOnly = t.outputURI, t.spec.MapOnly
+	t.job.Streaming, t.job.Connect, t.job.HasPeer = &t.spec, c.Connect, c.HasPeer
+	return t.job.Run(ctx, &jobcli.Console{Stdout: c.Stdout, Stderr: c.Stderr, Narrator: log})
 }

@@ -32,13 +32,14 @@ type jobLog struct {
 	ownID    string
 	progress string
 	told     map[tracker.AttemptID]bool
+	quoted   map[string]bool
 	waiting  string
 	// failed says that the job ran, did not succeed, and that the log says why.
 	failed bool
 }
 
 func newJobLog(w io.Writer) *jobLog {
-	return &jobLog{w: w, id: fmt.Sprintf("%d_0001", time.Now().UnixMilli()), told: map[tracker.AttemptID]bool{}}
+	return &jobLog{w: w, id: fmt.Sprintf("%d_0001", time.Now().UnixMilli()), told: map[tracker.AttemptID]bool{}, quoted: map[string]bool{}}
 }
 
 func (l *jobLog) print(level, logger, message string) {
@@ -96,9 +97,19 @@ func (l *jobLog) showFailures(attempts []tracker.AttemptInfo) {
 		}
 		if attempt.State == tracker.AttemptFailed && !l.told[attempt.ID] {
 			l.told[attempt.ID] = true
-			l.infof("Task Id : attempt_%s_%s_%06d_%d, Status : FAILED\nError: %s", l.id, kind, attempt.Task, attempt.ID, attempt.Error)
+			l.infof("Task Id : attempt_%s_%s_%06d_%d, Status : FAILED\nError: %s", l.id, kind, attempt.Task, attempt.ID, l.once(attempt.Error))
 		}
 	}
+}
+
+// once returns only the first line of an error whose other lines the log has already.
+func (l *jobLog) once(message string) string {
+	first, details, _ := strings.Cut(message, "\n")
+	if l.quoted[details] {
+		return first
+	}
+	l.quoted[details] = true
+	return message
 }
 
 func (l *jobLog) Conclude(info tracker.JobInfo) {
@@ -109,7 +120,7 @@ func (l *jobLog) Conclude(info tracker.JobInfo) {
 	case tracker.Cancelled:
 		l.infof("Job job_%s failed with state KILLED due to: %s", l.id, info.Error)
 	default:
-		l.infof("Job job_%s failed with state FAILED due to: %s", l.id, info.Error)
+		l.infof("Job job_%s failed with state FAILED due to: %s", l.id, l.once(info.Error))
 	}
 	l.infof("%s", l.counters(info))
 	if !l.failed {

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"math"
 	"net/url"
-	"os"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/mrmesh/mrnode/internal/hadoop/hfs"
+	"github.com/mrmesh/mrnode/internal/job/jobspec"
 	"github.com/mrmesh/mrnode/internal/streaming"
 )
 
@@ -46,13 +46,13 @@ func jobPath(p hfs.Path) string {
 	if p.IsLocal() {
 		return p.Abs
 	}
-	return "mesh:" + p.Abs
+	return string(jobspec.Mesh) + p.Abs
 }
 
 func (t *translation) findOutput() error {
 	given := t.options.one("output")
 	t.job.Detach = t.options.has("background")
-	t.job.Spec.MeshURI, t.job.Spec.LocalURI = "hdfs://", "file:"
+	t.spec.MeshURI, t.spec.LocalURI = "hdfs://", "file:"
 	if uri, ok := t.asS3(given); ok {
 		t.job.Output, t.outputURI = uri, given
 		return nil
@@ -113,21 +113,8 @@ func (t *translation) findInputs() error {
 	}
 	t.job.Inputs = append(t.job.Inputs, inS3...)
 	t.chooseSplits(input.Files, len(inS3) == 0)
-	if len(t.job.Inputs) == 0 {
-		return t.readNothing()
-	}
+	t.spec.Input.None = len(t.job.Inputs) == 0
 	return checkCodecs(input.Files)
-}
-
-// readNothing names a file that is sure to exist, since every job needs one.
-func (t *translation) readNothing() error {
-	placeholder, err := os.CreateTemp("", "mrnode-no-input-")
-	if err != nil {
-		return err
-	}
-	t.placeholder = placeholder.Name()
-	t.job.Spec.Input.None, t.job.Inputs = true, []string{t.placeholder}
-	return placeholder.Close()
 }
 
 // checkCodecs refuses files that Hadoop would decompress and the job would read as they are.
@@ -142,7 +129,7 @@ func checkCodecs(files []hfs.Entry) error {
 
 // chooseSplits leaves their size to the tracker, unless a property states it.
 func (t *translation) chooseSplits(files []hfs.Entry, allKnown bool) {
-	input := &t.job.Spec.Input
+	input := &t.spec.Input
 	if input.LinesPerMap > 0 {
 		return
 	}
@@ -230,7 +217,7 @@ func findShipped(names hfs.Namespace, given string) ([]hfs.Entry, error) {
 }
 
 func (t *translation) addFile(file streaming.File) error {
-	files := &t.job.Spec.Files
+	files := &t.spec.Files
 	at := slices.IndexFunc(*files, func(other streaming.File) bool { return other.Name == file.Name })
 	if at < 0 {
 		*files = append(*files, file)

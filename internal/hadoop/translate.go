@@ -3,10 +3,10 @@ package hadoop
 import (
 	"cmp"
 	"math"
-	"os"
 	"strings"
 	"time"
 
+	"github.com/mrmesh/mrnode/internal/job/jobrun"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/streaming"
 	"github.com/mrmesh/mrnode/internal/streaming/keyfield"
@@ -16,36 +16,16 @@ import (
 // never stands for a timeout that is switched off.
 const never = 10 * 365 * 24 * time.Hour
 
-// Job is a streaming job, with the flags of "mrnode run" that it needs. A zero
-// field is a flag that is not given.
-type Job struct {
-	Spec            streaming.Spec
-	Inputs          []string
-	Output          string
-	Name, Delimiter string
-	SplitSize       int64
-	Replicas        int
-	TaskTimeout     time.Duration
-	Detach          bool
-}
-
-// translation turns options and properties into a Job. What is wrong with a
+// translation turns options and properties into a job. What is wrong with a
 // property is left in the Conf.
 type translation struct {
 	settings
 	options options
 	warn    func(string)
 
-	job       Job
+	job       jobrun.Job
+	spec      streaming.Spec
 	outputURI string
-	// placeholder is the temporary input of a job that has no other.
-	placeholder string
-}
-
-func (t *translation) clearUp() {
-	if t.placeholder != "" {
-		_ = os.Remove(t.placeholder) // it is empty
-	}
 }
 
 // translate refuses all that it can before it looks at any file.
@@ -99,9 +79,9 @@ func (t *translation) applyOldOptions() error {
 
 func (t *translation) chooseLimits() error {
 	reducers := int(t.Int("mapreduce.job.reduces", 1, 0, plan.MaxReducers))
-	t.job.Spec.Reducers, t.job.Spec.MapOnly = reducers, reducers == 0
+	t.spec.Reducers, t.spec.MapOnly = reducers, reducers == 0
 	t.job.Name = cmp.Or(t.Text("mapreduce.job.name", ""), "streamjob")
-	t.job.Replicas = t.replicas
+	t.job.Replicas = t.replicas()
 	timeout := t.Int("mapreduce.task.timeout", tracker.DefaultTaskTimeout.Milliseconds(), 0, math.MaxInt64)
 	t.job.TaskTimeout = cmp.Or(time.Duration(min(timeout, never.Milliseconds()))*time.Millisecond, never)
 	return nil
@@ -114,7 +94,7 @@ const (
 )
 
 func (t *translation) chooseKeys() error {
-	keys := &t.job.Spec.Keys
+	keys := &t.spec.Keys
 	keys.Separator = t.separator("mapreduce.map.output.key.field.separator")
 	switch class := cmp.Or(t.options.one("partitioner"), t.Word("mapred.partitioner.class")); hadoopClass(class) {
 	case "", "HashPartitioner":
@@ -165,7 +145,7 @@ func (t *translation) separator(key string) string {
 
 // chooseEnvironment cuts a variable at a space, as Hadoop does, and says so.
 func (t *translation) chooseEnvironment() error {
-	spec := &t.job.Spec
+	spec := &t.spec
 	spec.ReporterPrefix = t.Text("stream.stderr.reporter.prefix", "")
 	spec.Env = t.childEnvironment()
 	for _, given := range append([]string{t.Text("stream.addenvironment", "")}, t.options["cmdenv"]...) {

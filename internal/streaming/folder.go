@@ -11,6 +11,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/mrmesh/mrnode/internal/base/disk"
 	"github.com/mrmesh/mrnode/internal/engine"
 	"github.com/mrmesh/mrnode/internal/engine/flow"
 )
@@ -37,7 +38,7 @@ func newFolder(a *flow.Attempt, scratch string, files []File) (_ *folder, err er
 			err = &engine.DiskError{Err: err}
 		}
 	}()
-	if scratch, err = filepath.Abs(scratch); err != nil {
+	if scratch, err = disk.Abs(scratch); err != nil {
 		return nil, err
 	}
 	f := &folder{work: filepath.Join(scratch, "work"), temp: filepath.Join(scratch, "tmp")}

@@ -75,28 +75,28 @@ func (s style) bar(done float64, width int) string {
 func (f Frame) lines(s style, columns int) (lines []string) {
 	labelWidth, noteWidths := 0, []int{}
 	for _, g := range f.Gauges {
-		labelWidth = max(labelWidth, min(Width(Safe(g.Label)), columns/3))
+		labelWidth = max(labelWidth, min(columnsOf(Safe(g.Label)), columns/3))
 		for i, note := range g.Notes {
 			if i == len(noteWidths) {
 				noteWidths = append(noteWidths, 0)
 			}
-			noteWidths[i] = max(noteWidths[i], Width(Safe(note)))
+			noteWidths[i] = max(noteWidths[i], columnsOf(Safe(note)))
 		}
 	}
 	// The bar depends on the window alone, so that it keeps still as the notes change.
 	barWidth := min(max(columns/4, minBar), maxBar)
 	for _, g := range f.Gauges {
-		line, room := Pad(Cut(Safe(g.Label), labelWidth), labelWidth), columns-labelWidth
+		line, room := pad(Cut(Safe(g.Label), labelWidth), labelWidth), columns-labelWidth
 		if g.Done >= 0 {
 			line += fmt.Sprintf("%s%s %4s", gap, s.bar(g.Done, barWidth), g.percent())
 			room -= len(gap) + barWidth + len(" 100%")
 		}
 		lines = append(lines, line+alignNotes(g.Notes, noteWidths, room))
 	}
-	for _, line := range Wrap(Safe(f.Remark), columns) {
+	for _, line := range wrap(Safe(f.Remark), columns) {
 		lines = append(lines, s.paint(dim, line))
 	}
-	for _, line := range Wrap(Safe(f.Warning), columns) {
+	for _, line := range wrap(Safe(f.Warning), columns) {
 		lines = append(lines, s.paint(yellow, line))
 	}
 	return lines
@@ -115,7 +115,7 @@ func alignNotes(notes []string, widths []int, room int) (text string) {
 		if i < len(notes) {
 			note = Safe(notes[i])
 		}
-		text = gap + Pad(note, width) + text
+		text = gap + pad(note, width) + text
 	}
 	return strings.TrimRight(text, " ")
 }

@@ -18,7 +18,7 @@ func TestFramesFitAnyWindow(t *testing.T) {
 	}
 	for columns := range 200 {
 		for _, line := range frame.lines(style{unicode: true}, columns) {
-			if Width(line) > max(columns, 20) || Safe(line) != line {
+			if columnsOf(line) > max(columns, 20) || Safe(line) != line {
 				t.Fatalf("%d columns got %q", columns, line)
 			}
 		}

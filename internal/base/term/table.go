@@ -11,7 +11,7 @@ func Table(indent string, rows [][]string) string {
 			if i == len(widths) {
 				widths = append(widths, 0)
 			}
-			widths[i] = max(widths[i], Width(Safe(cell)))
+			widths[i] = max(widths[i], columnsOf(Safe(cell)))
 		}
 	}
 	var text strings.Builder
@@ -19,7 +19,7 @@ func Table(indent string, rows [][]string) string {
 		line := indent
 		for i, cell := range row {
 			if widths[i] > 0 {
-				line += Pad(Safe(cell), widths[i]) + gap
+				line += pad(Safe(cell), widths[i]) + gap
 			}
 		}
 		text.WriteString(strings.TrimRight(line, " ") + "\n")

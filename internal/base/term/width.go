@@ -9,8 +9,8 @@ import (
 
 const ellipsis = "..."
 
-// Width returns how many columns Safe text takes.
-func Width(text string) (columns int) {
+// columnsOf returns how many columns Safe text takes.
+func columnsOf(text string) (columns int) {
 	for _, r := range text {
 		columns += runeWidth(r)
 	}
@@ -27,15 +27,15 @@ func runeWidth(r rune) int {
 	return 1
 }
 
-// Pad adds spaces until text takes that many columns.
-func Pad(text string, columns int) string {
-	return text + strings.Repeat(" ", max(columns-Width(text), 0))
+// pad adds spaces until text takes that many columns.
+func pad(text string, columns int) string {
+	return text + strings.Repeat(" ", max(columns-columnsOf(text), 0))
 }
 
 // Cut shortens text to that many columns, and shows that it has.
 func Cut(text string, columns int) string {
 	switch {
-	case Width(text) <= columns:
+	case columnsOf(text) <= columns:
 		return text
 	case columns <= len(ellipsis):
 		return fitting(text, columns)
@@ -53,8 +53,8 @@ func fitting(text string, columns int) string {
 	return text
 }
 
-// Wrap breaks text into lines of at most that many columns, at spaces where it can.
-func Wrap(text string, columns int) (lines []string) {
+// wrap breaks text into lines of at most that many columns, at spaces where it can.
+func wrap(text string, columns int) (lines []string) {
 	for text != "" {
 		line := fitting(text, max(columns, 2))
 		if space := strings.LastIndexByte(line, ' '); len(line) < len(text) && text[len(line)] != ' ' && space > 0 {

@@ -18,6 +18,9 @@ const (
 	Unavailable Kind = "unavailable" // try again, here or at another peer
 )
 
+// Error lets errors.Is look for a kind.
+func (k Kind) Error() string { return string(k) }
+
 // Error is an error that keeps its kind across the log and the network. Its
 // message is written for the user.
 type Error struct {
@@ -26,6 +29,9 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+// Is reports whether target is the error's kind.
+func (e *Error) Is(target error) bool { return target == e.Kind }
 
 // Errorf returns an *Error.
 func Errorf(kind Kind, format string, args ...any) error {

@@ -2,16 +2,12 @@ package fsshell
 
 import (
 	"bufio"
-	"compress/bzip2"
 	"io"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zlib"
-	"github.com/klauspost/compress/zstd"
-
+	"github.com/mrmesh/mrnode/internal/engine/lines"
 	"github.com/mrmesh/mrnode/internal/hadoop/hfs"
 	"github.com/mrmesh/mrnode/internal/plan"
 )
@@ -87,15 +83,10 @@ func decode(w io.Writer, r *bufio.Reader, name string) (err error) {
 	encoding, suffix := plan.EncodingOfName(name), strings.ToLower(path.Ext(name))
 	var content io.Reader = r
 	switch {
-	case encoding == plan.Gzip || plan.EncodingOfHead(head) == plan.Gzip:
-		content, err = gzip.NewReader(r)
-	case encoding == plan.Bzip2:
-		content = bzip2.NewReader(r)
-	case encoding == plan.Zstd:
-		// With one decoder there are no goroutines, and so nothing to close.
-		content, err = zstd.NewReader(r, zstd.WithDecoderConcurrency(1))
-	case encoding == plan.Deflate:
-		content, err = zlib.NewReader(r)
+	case plan.EncodingOfHead(head) == plan.Gzip:
+		content, err = lines.Decompress(plan.Gzip, r)
+	case encoding != plan.Plain:
+		content, err = lines.Decompress(encoding, r)
 	case slices.Contains(hfs.JavaCodecs, suffix):
 		err = unreadableFormat(suffix)
 	case strings.HasPrefix(string(head), "SEQ\x06"):

@@ -22,7 +22,7 @@ import (
 
 // The exit codes.
 const (
-	ExitFailed = 1
+	exitFailed = 1
 	ExitUsage  = 255
 )
 
@@ -118,7 +118,7 @@ func (s *Shell) Run(ctx context.Context, args []string) int {
 		s.report(err)
 	}
 	if s.failed {
-		return ExitFailed
+		return exitFailed
 	}
 	return 0
 }

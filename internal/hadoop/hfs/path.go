@@ -15,11 +15,18 @@ import (
 
 // Namespace gives paths their meaning.
 type Namespace struct {
-	Mesh Mesh
+	Mesh *Mesh
+	Disk *Disk
 	// User has /user/NAME for a home, where relative paths in the mesh start.
 	User string
 	// LocalDefault makes paths without a scheme local, as fs.defaultFS=file:/// does.
 	LocalDefault bool
+}
+
+// Close lets go of what the stores hold.
+func (n Namespace) Close() {
+	n.Mesh.close()
+	n.Disk.close()
 }
 
 // Path is a place in a Store, where there may be nothing.
@@ -62,7 +69,7 @@ func (n Namespace) Parse(text string) (Path, error) {
 		}
 	}
 	name = path.Clean(name)
-	p := Path{Abs: name, Shown: prefix + name, scheme: prefix, store: local{}}
+	p := Path{Abs: name, Shown: prefix + name, scheme: prefix, store: n.Disk}
 	if !isLocal {
 		p.store, p.home = n.Mesh, path.Join("/user", n.User)
 	}
@@ -145,8 +152,8 @@ func (p Path) Children() ([]Entry, error) {
 // CopyTo writes the content of a file to w.
 func (p Path) CopyTo(w io.Writer) error { return p.store.Read(w, p.Abs, 0, math.MaxInt64) }
 
-// Walk visits e and then all that lies below it.
-func (e Entry) Walk(visit func(Entry) error) error {
+// walk visits e and then all that lies below it.
+func (e Entry) walk(visit func(Entry) error) error {
 	if err := visit(e); err != nil || !e.Dir {
 		return err
 	}
@@ -155,7 +162,7 @@ func (e Entry) Walk(visit func(Entry) error) error {
 		return err
 	}
 	for _, child := range children {
-		if err := child.Walk(visit); err != nil {
+		if err := child.walk(visit); err != nil {
 			return err
 		}
 	}

@@ -46,16 +46,5 @@ type Store interface {
 	RemoveEmpty(dir string) error
 }
 
-// Mesh is a Store that can move many files at once.
-type Mesh interface {
-	Store
-	// Upload stores a local file or tree as path, or local files inside path if it ends with a slash.
-	Upload(locals []string, path string, replace bool) error
-	// Concat writes files to w, one after another.
-	Concat(w io.Writer, paths []string) error
-	// Download saves a file or a tree as local, which must not exist.
-	Download(path, local string) error
-}
-
 // IsMissing reports whether err says that a path names nothing.
 func IsMissing(err error) bool { return errors.Is(err, fs.ErrNotExist) }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/base/term"
@@ -26,6 +27,7 @@ type Console struct {
 	// screen is nil unless progress is live.
 	screen   *term.Screen
 	progress progress
+	logs     shownLogs
 
 	pacer term.Pacer
 	// silence fires when a mesh has not answered for a while.
@@ -139,6 +141,13 @@ func (c *Console) Attach() {
 	}
 }
 
+// Unreached names the nodes, if any, that could not be asked for something.
+func (c *Console) Unreached(what string, nodes []string) {
+	if len(nodes) > 0 {
+		fmt.Fprintf(c.Stderr, "the %s on these nodes are out of reach: %s\n", what, term.Safe(strings.Join(nodes, ", ")))
+	}
+}
+
 // Conclude reports on a job that has ended, and returns an error unless it succeeded.
 func (c *Console) Conclude(info tracker.JobInfo) error {
 	c.Close()
@@ -169,7 +178,7 @@ func (c *Console) Failure(info tracker.JobInfo) error {
 	if c.onMesh {
 		hints = Hints(info)
 	}
-	return fmt.Errorf("job %s failed: %s%s", info.ID, info.Error, hints)
+	return fmt.Errorf("job %s failed: %s%s", info.ID, c.logs.abridge(info.Error), hints)
 }
 
 // Hints returns the commands that look further into a failed job on a mesh, each on a new line.

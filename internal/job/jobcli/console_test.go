@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
@@ -65,5 +66,28 @@ func TestLinesOfTasksDoNotMix(t *testing.T) {
 	b.Finish()
 	if want := "one\ncafé\ntwo\\r\\a\n"; out.String() != want {
 		t.Errorf("got %q, want %q", &out, want)
+	}
+}
+
+func TestATracebackIsShownOnce(t *testing.T) {
+	const traceback = "Traceback\n  again\n  again\nValueError"
+	var stderr strings.Builder
+	console := NewConsole(nil, &stderr, false)
+	attempt := func(id tracker.AttemptID, task int, text string) {
+		fmt.Fprintln(console.TaskLog(&tracker.Assignment{Attempt: id, Task: plan.Task{Index: task}}), text)
+	}
+	attempt(1, 0, traceback)
+	attempt(2, 0, "second try\n"+traceback)
+	attempt(3, 1, "ValueError")
+	if want := traceback + "\nsecond try\nValueError\n"; stderr.String() != want {
+		t.Errorf("got %q, want %q", &stderr, want)
+	}
+	failed := tracker.JobInfo{State: tracker.Failed, Error: "it exited\nthe end of its stderr:\n" + traceback}
+	if err := console.Failure(failed); strings.Contains(err.Error(), "Traceback") {
+		t.Errorf("the error repeats what is in sight: %v", err)
+	}
+	attempt(4, 1, strings.Repeat("chatter\n", inSight))
+	if err := console.Failure(failed); !strings.Contains(err.Error(), traceback) {
+		t.Errorf("the error lacks what has scrolled away: %v", err)
 	}
 }

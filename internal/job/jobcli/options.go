@@ -3,14 +3,14 @@
 package jobcli
 
 import (
+	"maps"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/pflag"
 
 	"github.com/mrmesh/mrnode/internal/base/term"
-	"github.com/mrmesh/mrnode/internal/base/wire"
+	"github.com/mrmesh/mrnode/internal/job/jobspec"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
@@ -18,23 +18,17 @@ import (
 // MaxSlots bounds --slots, far above any machine's cores.
 const MaxSlots = 4096
 
-// Options are the flags of a job that need no mesh.
+// Options say how to run a job: the flags of "mrnode run" that need no mesh. A
+// front end either registers them, or fills in the fields itself.
 type Options struct {
-	Inputs, Excludes []string
-	Output           string
-	Overwrite        bool
-	DryRun, JSON     bool
-	Slots            int
-	Memory           term.Size
+	jobspec.Request
+	DryRun, JSON bool
 	// KeepProfile, if not nil, takes each attempt's CPU profile, on any goroutine.
 	KeepProfile func([]byte)
 
-	params               []string
-	name, delimiter      string
-	reducers, skipBad    int
-	splitSize            term.Size
-	timeout, taskTimeout time.Duration
-	flags                *pflag.FlagSet
+	params    []string
+	delimiter string
+	flags     *pflag.FlagSet
 }
 
 // Register adds the flags.
@@ -46,58 +40,58 @@ func (o *Options) Register(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&o.params, "param", "p", nil, "a parameter of the job, as `KEY=VALUE`")
 	flags.StringArrayVar(&o.Excludes, "exclude", nil, "pass over input files that match this `GLOB`")
 	flags.StringVar(&o.delimiter, "delimiter", "", "the `TEXT` that ends a record, with escapes such as \\n and \\x00 (default: any line end)")
-	flags.StringVar(&o.name, "name", "", "the `NAME` to list the job under")
-	flags.IntVar(&o.reducers, "reducers", 0, "the number of parts (default: chosen from the data)")
-	flags.Var(&o.splitSize, "split-size", "how much input a map reads (default: chosen from the data)")
-	flags.IntVar(&o.skipBad, "skip-bad", 0, "pass over up to this many records that fail, and list them")
+	flags.StringVar(&o.Name, "name", "", "the `NAME` to list the job under")
+	flags.IntVar(&o.Reducers, "reducers", 0, "the number of parts (default: chosen from the data)")
+	flags.Var((*term.Size)(&o.SplitSize), "split-size", "how much input a map reads (default: chosen from the data)")
+	flags.IntVar(&o.SkipBad, "skip-bad", 0, "pass over up to this many records that fail, and list them")
 	flags.IntVar(&o.Slots, "slots", 0, "tasks to run at once on a machine (default: one for each core)")
-	flags.Var(&o.Memory, "memory", "memory for all of the job's processes on a machine (default: half of it)")
-	flags.DurationVar(&o.timeout, "timeout", 0, "cancel the job if it has not ended after this long")
-	flags.DurationVar(&o.taskTimeout, "task-timeout", tracker.DefaultTaskTimeout, "fail a task that makes no progress for this long")
+	flags.Var((*term.Size)(&o.Memory), "memory", "memory for all of the job's processes on a machine (default: half of it)")
+	flags.DurationVar(&o.Timeout, "timeout", 0, "cancel the job if it has not ended after this long")
+	flags.DurationVar(&o.TaskTimeout, "task-timeout", tracker.DefaultTaskTimeout, "fail a task that makes no progress for this long")
 	flags.BoolVar(&o.Overwrite, "overwrite", false, "replace an earlier job's output, on success only")
 	flags.BoolVar(&o.DryRun, "dry-run", false, "print the plan and stop")
 	flags.BoolVar(&o.JSON, "json", false, "print the job's report as JSON when it ends (needs -o)")
 }
 
-// Spec checks the flags and returns a new job's Spec, less its program, plan and output.
-func (o *Options) Spec() (tracker.Spec, error) {
-	spec := tracker.Spec{
-		ID: wire.NewJobID(), Name: o.name, Overwrite: o.Overwrite, Profile: o.KeepProfile != nil,
-		Config:   plan.Config{Params: map[string]string{}, Now: time.Now().UnixNano(), SkipBad: o.skipBad, Printed: o.Output == ""},
-		Reducers: o.reducers, SplitSize: int64(o.splitSize), Slots: o.Slots, Memory: int64(o.Memory),
-		Timeout: o.timeout, TaskTimeout: o.taskTimeout,
-	}
+// Checked returns the whole request, or what is wrong with the flags.
+func (o *Options) Checked() (r jobspec.Request, err error) {
+	r = o.Request
+	r.Printed, r.Profile, r.Params = o.Output == "", o.KeepProfile != nil, map[string]string{}
+	maps.Copy(r.Params, o.Params)
 	for _, param := range o.params {
 		key, value, found := strings.Cut(param, "=")
 		if !found || key == "" {
-			return spec, Usagef("-p %q: want KEY=VALUE", param)
+			return r, Usagef("-p %q: want KEY=VALUE", param)
 		}
-		spec.Config.Params[key] = value
+		r.Params[key] = value
 	}
-	var err error
-	if spec.Config.Delimiter, err = unescape(o.delimiter); err != nil {
-		return spec, Usagef("--delimiter %q: a backslash must start an escape such as \\n, \\t, \\x00 or \\\\", o.delimiter)
+	if o.changed("delimiter") {
+		if r.Delimiter, err = unescape(o.delimiter); err != nil {
+			return r, Usagef("--delimiter %q: a backslash must start an escape such as \\n, \\t, \\x00 or \\\\", o.delimiter)
+		}
 	}
-	return spec, o.check()
+	return r, o.check()
 }
+
+func (o *Options) changed(flag string) bool { return o.flags != nil && o.flags.Changed(flag) }
 
 func (o *Options) check() error {
 	switch {
 	case len(o.Inputs) == 0:
 		return Usagef("no input: name a file, folder or glob with -i")
-	case o.flags.Changed("output") && o.Output == "":
+	case o.changed("output") && o.Output == "":
 		return Usagef("-o is empty")
-	case o.flags.Changed("delimiter") && o.delimiter == "":
+	case o.changed("delimiter") && o.delimiter == "":
 		return Usagef("--delimiter is empty")
-	case o.flags.Changed("reducers") && (o.reducers < 1 || o.reducers > plan.MaxReducers):
+	case o.changed("reducers") && (o.Reducers < 1 || o.Reducers > plan.MaxReducers):
 		return Usagef("--reducers must be between 1 and %d", plan.MaxReducers)
-	case o.flags.Changed("slots") && (o.Slots < 1 || o.Slots > MaxSlots):
+	case o.changed("slots") && (o.Slots < 1 || o.Slots > MaxSlots):
 		return Usagef("--slots must be between 1 and %d", MaxSlots)
 	case o.Memory != 0 && o.Memory < plan.MinTaskMemory:
 		return Usagef("--memory must be at least %v", term.Size(plan.MinTaskMemory))
-	case o.skipBad < 0:
+	case o.SkipBad < 0:
 		return Usagef("--skip-bad cannot be negative")
-	case o.timeout < 0 || o.taskTimeout <= 0:
+	case o.Timeout < 0 || o.TaskTimeout <= 0:
 		return Usagef("a timeout must be above zero")
 	case o.JSON && o.Output == "" && !o.DryRun:
 		return Usagef("--json needs -o, because the result would be printed too")

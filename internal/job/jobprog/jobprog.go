@@ -1,5 +1,6 @@
 // Package jobprog owns what a user means by a job's name: a built-in, a folder
-// of Go source or a built program, and how to get code to run from each.
+// of Go source or a built program, and how to get code to run from each. It
+// builds source, and keeps a cache of the programs.
 package jobprog
 
 import (
@@ -8,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -16,7 +18,6 @@ import (
 	"github.com/mrmesh/mrnode/internal/base/machine"
 	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/engine"
-	"github.com/mrmesh/mrnode/internal/job/jobbuild"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/streaming"
 	"github.com/mrmesh/mrnode/internal/worker"
@@ -59,10 +60,10 @@ func Load(ctx context.Context, name string) (p *Program, err error) {
 		return nil, wire.Errorf(wire.Invalid, "there is no job %q: name a built-in (%s), a Go package folder or a built job program", name, Builtins())
 	}
 	if p.isSource = info.IsDir() || strings.HasSuffix(name, ".go"); p.isSource {
-		p.executable, err = jobbuild.Build(ctx, name, machine.Platform)
+		p.executable, err = build(ctx, name, machine.Platform)
 		return p, err
 	}
-	platform, err := jobbuild.Platform(name)
+	platform, err := platformOf(name)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +116,7 @@ func (p *Program) ForPlatforms(ctx context.Context, platforms []string) (map[str
 		case platform == machine.Platform:
 			programs[platform] = p.executable
 		case p.isSource:
-			path, err := jobbuild.Build(ctx, p.name, platform)
+			path, err := build(ctx, p.name, platform)
 			if err != nil {
 				return nil, err
 			}
@@ -127,4 +128,17 @@ func (p *Program) ForPlatforms(ctx context.Context, platforms []string) (map[str
 			p.name, machine.Platform, strings.Join(platforms, " and "))
 	}
 	return programs, nil
+}
+
+// Replay runs, in one process on this machine, the task that was saved in dir.
+func (p *Program) Replay(ctx context.Context, dir string, log io.Writer) error {
+	if p.Builtin != "" {
+		return worker.Replay(ctx, Builtin(p.Builtin), dir, log)
+	}
+	process := exec.CommandContext(ctx, p.executable, "--replay", dir)
+	process.Stdout, process.Stderr = log, log
+	if err := process.Run(); err != nil {
+		return fmt.Errorf("the task failed again (%w)", err)
+	}
+	return nil
 }

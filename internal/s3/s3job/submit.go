@@ -10,7 +10,7 @@ import (
 
 	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
-	"github.com/mrmesh/mrnode/internal/job/jobinput"
+	"github.com/mrmesh/mrnode/internal/job/jobspec"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/s3/s3store"
 	"github.com/mrmesh/mrnode/internal/tracker"
@@ -24,7 +24,7 @@ const unclaimPatience = 5 * time.Second
 type Service struct{}
 
 // Find carries out a search, and pins each object to its present state.
-func (Service) Find(ctx context.Context, spec tracker.Spec, search jobinput.Search) ([]catalog.File, error) {
+func (Service) Find(ctx context.Context, spec tracker.Spec, search jobspec.Search) ([]catalog.File, error) {
 	store, err := s3store.Default()
 	if err != nil {
 		return nil, err
@@ -40,7 +40,7 @@ func (Service) Find(ctx context.Context, spec tracker.Spec, search jobinput.Sear
 			return wire.Errorf(wire.Failed, "the server gives %s no ETag, so a change to it would go unnoticed", object.URL)
 		}
 		files[i] = catalog.File{Path: object.URL, Size: object.Size, ETag: object.ETag}
-		return jobinput.MarkWhole(spec, &files[i], func() (io.ReadCloser, error) {
+		return jobspec.MarkWhole(spec, &files[i], func() (io.ReadCloser, error) {
 			return store.Open(ctx, object, 0, min(object.Size, plan.HeadSize)), nil
 		})
 	})

@@ -16,11 +16,11 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/mrmesh/mrnode/internal/base/wire"
-	"github.com/mrmesh/mrnode/internal/job/jobinput"
+	"github.com/mrmesh/mrnode/internal/job/jobspec"
 )
 
 // Scheme starts the path of an object or prefix.
-const Scheme = string(jobinput.S3)
+const Scheme = string(jobspec.S3)
 
 const (
 	// maxListed bounds a listing, which is held in memory.
@@ -32,7 +32,7 @@ const (
 )
 
 // IsURL reports whether a path is in S3.
-func IsURL(path string) bool { return jobinput.PlaceOf(path) == jobinput.S3 }
+func IsURL(path string) bool { return jobspec.PlaceOf(path) == jobspec.S3 }
 
 func splitURL(url string) (bucket, key string) {
 	bucket, key, _ = strings.Cut(strings.TrimPrefix(url, Scheme), "/")

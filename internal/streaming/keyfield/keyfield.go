@@ -24,9 +24,6 @@ type Fields struct {
 	Specs     []Spec
 }
 
-// First selects the first n fields.
-func First(n int) []Spec { return []Spec{{Field: 1, Char: 1, EndField: n}} }
-
 var specSyntax = regexp.MustCompile(`^(\d{1,9})(?:\.(\d{1,9}))?([nr]*)(?:,(\d{1,9})(?:\.(\d{1,9}))?([nr]*))?$`)
 
 // Parse reads options such as "-k1,1 -k2,2nr". A bare -n, -r or -nr applies to

@@ -16,12 +16,6 @@ const (
 	drainPatience = 10 * time.Second
 )
 
-// DrainProgress is what still depends on a node that is being drained.
-type DrainProgress = api.DrainProgress
-
-// Backup holds a mesh's file names and job history, and no file data.
-type Backup = api.Backup
-
 // Drain moves a node's blocks and vote away, and returns once it is safe to switch
 // off or never will be. It calls watch with each reading. The mesh goes on
 // draining the node whatever becomes of the call.

@@ -1,21 +1,24 @@
-package main
+package jobrun
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"syscall"
+	"os"
+	"strconv"
 	"time"
 
 	"github.com/mrmesh/mrnode/client"
+	"github.com/mrmesh/mrnode/internal/base/machine"
 	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/devmesh"
 	"github.com/mrmesh/mrnode/internal/job/jobcli"
-	"github.com/mrmesh/mrnode/internal/job/jobinput"
+	"github.com/mrmesh/mrnode/internal/job/jobspec"
 	"github.com/mrmesh/mrnode/internal/job/outdir"
+	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
-	"github.com/mrmesh/mrnode/transfer"
 )
 
 const (
@@ -27,24 +30,62 @@ const (
 
 // meshRun is one job on a mesh, from the command line to its result.
 type meshRun struct {
-	flags   *runFlags
+	*Job
+	// request has no Output if the result is to come here.
+	request client.Job
 	console *jobcli.Console
 	mesh    *client.Client
 	// throwaway is the mesh's processes, if they were started for this job.
 	throwaway *devmesh.Mesh
 }
 
-func (r *meshRun) startThrowaway(ctx context.Context) (err error) {
-	config := localMesh{Config: devmesh.Config{Nodes: r.flags.nodes}, slots: r.flags.Slots, memory: r.flags.Memory}
-	if r.throwaway, err = config.start(ctx); err != nil {
-		return err
-	}
-	token, err := transfer.ParseToken(r.throwaway.Token())
-	if err == nil {
-		r.mesh, err = client.Dial(ctx, client.Config{Peers: r.throwaway.Peers(), Token: token})
+// openMesh first checks a local output, which is not the mesh's concern.
+func (j *Job) openMesh(ctx context.Context, console *jobcli.Console) (*meshRun, error) {
+	request, err := j.Checked()
+	if err == nil && j.savesLocally() {
+		request.Output, err = "", outdir.Check(j.Output, j.Overwrite)
 	}
 	if err != nil {
-		return errors.Join(err, r.throwaway.Close())
+		return nil, err
+	}
+	request.Log, request.Now = console.Stderr, time.Now()
+	r := &meshRun{Job: j, request: client.Job(request), console: console}
+	if j.Nodes == 0 {
+		r.mesh, err = j.Connect()
+		return r, err
+	}
+	if r.throwaway, err = StartMesh(ctx, devmesh.Config{Nodes: j.Nodes}, j.Slots, j.Memory); err != nil {
+		return nil, err
+	}
+	if r.mesh, err = r.throwaway.Dial(ctx); err != nil {
+		return nil, errors.Join(err, r.throwaway.Close())
+	}
+	return r, nil
+}
+
+func (j *Job) savesLocally() bool {
+	return j.Output != "" && jobspec.PlaceOf(j.Output) == jobspec.Local
+}
+
+// StartMesh starts nodes of this executable that share this machine. Slots is
+// for each node and memory for all together; zero takes the machine's.
+func StartMesh(ctx context.Context, config devmesh.Config, slots int, memory int64) (_ *devmesh.Mesh, err error) {
+	if err := CheckNodes(config.Nodes); err != nil {
+		return nil, err
+	}
+	if config.Executable, err = os.Executable(); err != nil {
+		return nil, err
+	}
+	slots = cmp.Or(slots, (machine.Slots()+config.Nodes-1)/config.Nodes)
+	memory = max(cmp.Or(memory, machine.Memory())/int64(config.Nodes), plan.MinTaskMemory)
+	config.Args = []string{"--slots", strconv.Itoa(slots), "--memory", strconv.FormatInt(memory, 10), "--repair-after", "5s"}
+	return devmesh.Start(ctx, config)
+}
+
+// CheckNodes says what is wrong with the value of --nodes.
+func CheckNodes(nodes int) error {
+	if nodes < 1 || nodes > devmesh.MaxNodes {
+		return jobcli.Usagef("--nodes must be between 1 and %d", devmesh.MaxNodes)
 	}
 	return nil
 }
@@ -57,8 +98,8 @@ func (r *meshRun) close() {
 }
 
 // prepare also says where the job runs, and shows the plan of a dry run.
-func (r *meshRun) prepare(ctx context.Context, job client.Job) (*client.Submission, error) {
-	submission, err := r.mesh.Prepare(ctx, job)
+func (r *meshRun) prepare(ctx context.Context) (*client.Submission, error) {
+	submission, err := r.mesh.Prepare(ctx, r.request)
 	if err != nil {
 		return nil, err
 	}
@@ -66,34 +107,36 @@ func (r *meshRun) prepare(ctx context.Context, job client.Job) (*client.Submissi
 	if r.throwaway != nil {
 		where = "on a throwaway mesh of "
 	}
-	if r.console.Announce(submission.Outline, where+term.Count(submission.Nodes, "node")); r.flags.DryRun {
+	if r.console.Announce(submission.Outline, where+term.Count(submission.Nodes, "node")); r.DryRun {
 		err = r.console.ShowPlan(submission.Outline)
 	}
 	return submission, err
 }
 
-func (r *meshRun) run(ctx context.Context, job client.Job) error {
-	submission, err := r.prepare(ctx, job)
-	if err != nil || r.flags.DryRun {
+func (r *meshRun) run(ctx context.Context) error {
+	submission, err := r.prepare(ctx)
+	if err != nil || r.DryRun {
 		return err
 	}
 	var staging *outdir.Staging
-	if job.Output == "" && r.flags.Output != "" {
-		if staging, err = outdir.Stage(r.flags.Output, r.flags.Overwrite); err != nil {
+	if r.savesLocally() {
+		if staging, err = outdir.Stage(r.Output, r.Overwrite); err != nil {
 			return err
 		}
 		defer staging.Remove()
 	}
 	info, err := r.submitAndWait(ctx, submission)
-	if err != nil || r.flags.detach {
+	if err != nil || r.Detach {
 		return err
 	}
-	r.gatherProfiles(ctx, info)
-	if info.State == tracker.Succeeded && job.Output == "" {
+	if r.KeepProfile != nil {
+		r.console.Unreached("profiles", r.mesh.Profiles(ctx, info, r.KeepProfile))
+	}
+	if info.State == tracker.Succeeded && r.request.Output == "" {
 		if err := collect(ctx, r.mesh, info.ID, staging, r.console); err != nil {
 			return err
 		}
-		info.Output = r.flags.Output
+		info.Output = r.Output
 	}
 	return r.console.Conclude(info)
 }
@@ -113,8 +156,8 @@ func (r *meshRun) submitAndWait(ctx context.Context, submission *client.Submissi
 	if bar.Close(); err != nil {
 		return info, err
 	}
-	if r.flags.detach {
-		if r.flags.JSON {
+	if r.Detach {
+		if r.JSON {
 			return info, jobcli.PrintJSON(r.console.Stdout, map[string]string{"id": id})
 		}
 		_, err = fmt.Fprintln(r.console.Stdout, id)
@@ -123,13 +166,13 @@ func (r *meshRun) submitAndWait(ctx context.Context, submission *client.Submissi
 	if r.throwaway == nil {
 		r.console.Submitted(id)
 	}
-	if info, err = watch(ctx, r.mesh, id, r.console); err != nil {
+	if info, err = Watch(ctx, r.mesh, id, r.console); err != nil {
 		return info, fmt.Errorf("lost sight of job %s, which may still be running: %w", id, err)
 	}
 	return info, nil
 }
 
-func (r *meshRun) writesToS3() bool { return jobinput.PlaceOf(r.flags.Output) == jobinput.S3 }
+func (r *meshRun) writesToS3() bool { return jobspec.PlaceOf(r.Output) == jobspec.S3 }
 
 func (r *meshRun) cancel(ctx context.Context, id string) {
 	lasting := context.WithoutCancel(ctx)
@@ -152,21 +195,4 @@ func (r *meshRun) cancel(ctx context.Context, id string) {
 	if r.writesToS3() {
 		_, _ = r.mesh.Wait(lasting, id, nil) // until the prefix is settled, or a second Ctrl-C
 	}
-}
-
-// collect moves a job's unnamed output from the mesh into staging's folder, or
-// to stdout if there is none.
-func collect(ctx context.Context, mesh *client.Client, id string, staging *outdir.Staging, console *jobcli.Console) (err error) {
-	bar := console.Transfer("download")
-	defer bar.Close()
-	if staging == nil {
-		err = mesh.PrintResult(ctx, id, console.Stdout)
-	} else if err = mesh.SaveResult(ctx, id, staging.Parts, bar.Set); err == nil {
-		err = staging.Publish()
-	}
-	if err != nil && !errors.Is(err, syscall.EPIPE) {
-		return fmt.Errorf("%w\nThe job succeeded; to try again: mrnode job output %s", err, id)
-	}
-	_ = mesh.DropResult(ctx, id) // or else it expires
-	return nil
 }

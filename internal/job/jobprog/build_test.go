@@ -1,4 +1,4 @@
-package jobbuild
+package jobprog
 
 import (
 	"fmt"
@@ -53,28 +53,28 @@ func TestAnEditMakesANewProgramAndLeavesTheOld(t *testing.T) {
 	var paths [3]string
 	var builds sync.WaitGroup
 	for i := range paths {
-		builds.Go(func() { paths[i] = must(Build(t.Context(), "job", host)) })
+		builds.Go(func() { paths[i] = must(build(t.Context(), "job", host)) })
 	}
 	builds.Wait()
 	if paths[0] != paths[1] || paths[0] != paths[2] {
 		t.Errorf("one source gave %q", paths)
 	}
 	write(t, "job/main.go", jobSaying("two"))
-	edited := must(Build(t.Context(), "job", host))
-	single := must(Build(t.Context(), "job/main.go", host))
+	edited := must(build(t.Context(), "job", host))
+	single := must(build(t.Context(), "job/main.go", host))
 	for _, c := range [][2]string{{paths[0], "one"}, {edited, "two"}, {single, "two"}} {
 		if got := string(must(exec.Command(c[0]).CombinedOutput())); got != c[1] {
 			t.Errorf("%s says %q, want %q", c[0], got, c[1])
 		}
 	}
-	if got, err := Platform(edited); got != host {
+	if got, err := platformOf(edited); got != host {
 		t.Errorf("Platform = %q, %v", got, err)
 	}
 }
 
 func TestTheCacheIsBoundedButKeepsProgramsInUse(t *testing.T) {
 	enterModule(t)
-	inUse := must(Build(t.Context(), "job", host))
+	inUse := must(build(t.Context(), "job", host))
 	for i := range 2 * keepFiles {
 		write(t, filepath.Join(filepath.Dir(inUse), fmt.Sprint("other", i)), "")
 	}
@@ -82,7 +82,7 @@ func TestTheCacheIsBoundedButKeepsProgramsInUse(t *testing.T) {
 		t.Fatal(err)
 	}
 	write(t, "job/main.go", jobSaying("two"))
-	must(Build(t.Context(), "job", host))
+	must(build(t.Context(), "job", host))
 	if n := len(must(os.ReadDir(filepath.Dir(inUse)))); n != keepFiles+1 {
 		t.Errorf("the cache holds %d files, want %d", n, keepFiles+1)
 	}
@@ -103,15 +103,15 @@ func TestWhatCannotBeBuiltSaysWhy(t *testing.T) {
 		"go.mod":    "neither a folder nor a .go file",
 		t.TempDir(): "has no go.mod",
 	} {
-		if _, err := Build(t.Context(), job, host); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := build(t.Context(), job, host); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", job, err, want)
 		}
 	}
-	if _, err := Build(t.Context(), "job", "linux/abacus"); err == nil || !strings.Contains(err.Error(), "linux/abacus") {
+	if _, err := build(t.Context(), "job", "linux/abacus"); err == nil || !strings.Contains(err.Error(), "linux/abacus") {
 		t.Errorf("an unknown platform: got %v", err)
 	}
 	t.Setenv("PATH", "")
-	if _, err := Build(t.Context(), "job", host); err == nil || !strings.Contains(err.Error(), "no go command") {
+	if _, err := build(t.Context(), "job", host); err == nil || !strings.Contains(err.Error(), "no go command") {
 		t.Errorf("without Go: got %v", err)
 	}
 }
@@ -123,7 +123,7 @@ func TestPlatformRefusesOtherFiles(t *testing.T) {
 		".":                   "not a regular file",
 		"absent":              "does not exist",
 	} {
-		if _, err := Platform(path); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := platformOf(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", path, err, want)
 		}
 	}

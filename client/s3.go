@@ -1,4 +1,4 @@
-package main
+package client
 
 import (
 	"cmp"
@@ -10,7 +10,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/s3/s3store"
@@ -24,12 +23,12 @@ const (
 	maxShare = s3Window / 2
 )
 
-// s3Sources lists an object, a folder of them or a glob's matches for a put.
+// addObjects adds an object, a folder of them or a glob's matches.
 // With inside, a single object keeps its name.
-func s3Sources(ctx context.Context, url string, inside bool) ([]client.Source, error) {
+func (s *survey) addObjects(ctx context.Context, url string, inside bool) error {
 	store, err := s3store.Default()
 	if err != nil {
-		return nil, err
+		return err
 	}
 	objects, err := store.Under(ctx, url)
 	base := strings.TrimSuffix(url, "/") + "/"
@@ -40,29 +39,28 @@ func s3Sources(ctx context.Context, url string, inside bool) ([]client.Source, e
 	if err == nil && len(objects) == 0 {
 		err = wire.Errorf(wire.NotFound, "%s does not exist", url)
 	}
-	sources := make([]client.Source, len(objects))
-	for i, object := range objects {
+	for _, object := range objects {
 		name := strings.TrimPrefix(object.URL, base)
 		if object.URL == url {
 			if name = "."; inside {
 				name = path.Base(url)
 			}
 		}
-		sources[i] = client.Source{Path: name, Size: object.Size, Origin: object.URL, Open: func(ctx context.Context) (io.ReadCloser, error) {
+		s.sources = append(s.sources, Source{Path: name, Size: object.Size, Origin: object.URL, Open: func(ctx context.Context) (io.ReadCloser, error) {
 			return store.Open(ctx, object, 0, object.Size), nil
-		}}
+		}})
 	}
-	return sources, err
+	return err
 }
 
 // saveToS3 writes files as objects. Markers of success go last, because S3
 // cannot make a folder appear whole.
-func saveToS3(ctx context.Context, sources []client.Source, url string, force bool) error {
+func saveToS3(ctx context.Context, sources []Source, url string, force bool) error {
 	store, err := s3store.Default()
 	if err != nil {
 		return err
 	}
-	var files, markers []client.Source
+	var files, markers []Source
 	var urls []string
 	for _, source := range sources {
 		switch {
@@ -91,7 +89,7 @@ func saveToS3(ctx context.Context, sources []client.Source, url string, force bo
 }
 
 // objectURL says where a file goes. A single one keeps its name in a folder or bucket.
-func objectURL(dest string, source client.Source) string {
+func objectURL(dest string, source Source) string {
 	folder, isFolder := strings.CutSuffix(dest, "/")
 	switch {
 	case source.Path != ".":
@@ -102,7 +100,7 @@ func objectURL(dest string, source client.Source) string {
 	return dest
 }
 
-func putObjects(ctx context.Context, store *s3store.Store, sources []client.Source, dest string, force bool) error {
+func putObjects(ctx context.Context, store *s3store.Store, sources []Source, dest string, force bool) error {
 	group, sending := errgroup.WithContext(ctx)
 	window := semaphore.NewWeighted(s3Window)
 	for _, source := range sources {

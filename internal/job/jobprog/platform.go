@@ -1,4 +1,4 @@
-package jobbuild
+package jobprog
 
 import (
 	"bytes"
@@ -15,9 +15,9 @@ const (
 	commandPackage = "github.com/mrmesh/mrnode/cmd/mrnode"
 )
 
-// Platform returns the platform, such as "linux/amd64", that a job program was
+// platformOf returns the platform, such as "linux/amd64", that a job program was
 // built for. Any other file is an error of kind wire.Invalid.
-func Platform(programPath string) (string, error) {
+func platformOf(programPath string) (string, error) {
 	stat, err := os.Stat(programPath)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", wire.Errorf(wire.NotFound, "job %q does not exist", programPath)

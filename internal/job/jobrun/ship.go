@@ -1,4 +1,4 @@
-package main
+package jobrun
 
 import (
 	"errors"
@@ -8,31 +8,25 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
-	"github.com/mrmesh/mrnode/internal/job/jobinput"
+	"github.com/mrmesh/mrnode/internal/job/jobspec"
+	"github.com/mrmesh/mrnode/internal/job/outdir"
 	"github.com/mrmesh/mrnode/internal/streaming"
 )
 
-// withStreaming turns the flags into those of a streaming job, and calls run,
-// which should run the job named streaming.Name. f must be registered on cmd.
-func (f *runFlags) withStreaming(cmd *cobra.Command, spec streaming.Spec, run func() error) error {
-	if len(f.Inputs) == 0 {
-		return f.check(cmd) // which the shipped files would satisfy
-	}
-	var folders packedFolders
-	defer folders.remove()
-	spec.Files, spec.Unshipped = slices.Clone(spec.Files), unshipped(spec)
+// shipment holds the temporary files that a streaming job takes along.
+type shipment struct{ staging *outdir.Staging }
+
+// ship turns a request into that for the streaming built-in.
+func (s *shipment) ship(r *jobspec.Request, spec streaming.Spec) error {
+	spec.Files, spec.Unshipped, r.Inputs = slices.Clone(spec.Files), unshipped(spec), slices.Clone(r.Inputs)
 	for n := range spec.Files {
-		if err := folders.prepare(&spec.Files[n]); err != nil {
+		if err := s.prepare(&spec.Files[n]); err != nil {
 			return err
 		}
-		f.Inputs = append(f.Inputs, streaming.SideInput(n)+"="+spec.Files[n].Path)
+		r.Inputs = append(r.Inputs, streaming.SideInput(n)+"="+spec.Files[n].Path)
 	}
-	if err := cmd.Flags().Set("param", streaming.Param+"="+spec.Encode()); err != nil {
-		return err
-	}
-	return run()
+	r.Program, r.Params = streaming.Name, map[string]string{streaming.Param: spec.Encode()}
+	return nil
 }
 
 // unshipped returns the words of the commands that name a file here, and will not
@@ -48,12 +42,9 @@ func unshipped(spec streaming.Spec) []string {
 	})
 }
 
-// packedFolders are the temporary archives in which local folders are shipped.
-type packedFolders []string
-
 // prepare checks a local file, and turns a local folder into an archive.
-func (p *packedFolders) prepare(file *streaming.File) error {
-	if jobinput.PlaceOf(file.Path) != jobinput.Local {
+func (s *shipment) prepare(file *streaming.File) error {
+	if jobspec.PlaceOf(file.Path) != jobspec.Local {
 		return nil
 	}
 	info, err := os.Stat(file.Path)
@@ -65,11 +56,10 @@ func (p *packedFolders) prepare(file *streaming.File) error {
 	case !info.IsDir():
 		return nil
 	}
-	archive, err := os.CreateTemp("", "mrnode-"+filepath.Base(file.Name)+"-*.tar")
+	archive, err := s.create(filepath.Base(file.Name) + "-*.tar")
 	if err != nil {
 		return err
 	}
-	*p = append(*p, archive.Name())
 	if err := errors.Join(streaming.Pack(file.Path, archive), archive.Close()); err != nil {
 		return fmt.Errorf("cannot ship %s: %w", file.Path, err)
 	}
@@ -77,8 +67,26 @@ func (p *packedFolders) prepare(file *streaming.File) error {
 	return nil
 }
 
-func (p *packedFolders) remove() {
-	for _, path := range *p {
-		_ = os.Remove(path) // it lies among temporary files anyway
+// placeholder returns the inputs of a job that reads nothing, since every job needs a file.
+func (s *shipment) placeholder() ([]string, error) {
+	file, err := s.create("no-input-*")
+	if err != nil {
+		return nil, err
+	}
+	return []string{file.Name()}, file.Close()
+}
+
+func (s *shipment) create(pattern string) (_ *os.File, err error) {
+	if s.staging == nil {
+		if s.staging, err = outdir.Stage("", false); err != nil {
+			return nil, err
+		}
+	}
+	return os.CreateTemp(s.staging.Work, pattern)
+}
+
+func (s *shipment) remove() {
+	if s.staging != nil {
+		s.staging.Remove()
 	}
 }

@@ -1,6 +1,4 @@
-// Package jobbuild owns the step from a job's source to a program that nodes
-// can run, and the cache of those programs.
-package jobbuild
+package jobprog
 
 import (
 	"bytes"
@@ -18,10 +16,10 @@ import (
 	"github.com/mrmesh/mrnode/internal/base/wire"
 )
 
-// Build compiles a package folder, or one .go file, for a platform such as
+// build compiles a package folder, or one .go file, for a platform such as
 // "linux/amd64", and returns the program's path in the user's cache folder.
 // That file never changes, and stays at least until this process ends.
-func Build(ctx context.Context, packageDir, platform string) (string, error) {
+func build(ctx context.Context, packageDir, platform string) (string, error) {
 	job, err := locate(packageDir)
 	if err != nil {
 		return "", err

@@ -1,7 +1,7 @@
 package hfs
 
 import (
-	"crypto/rand"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -10,10 +10,16 @@ import (
 	"syscall"
 
 	"github.com/mrmesh/mrnode/internal/base/disk"
+	"github.com/mrmesh/mrnode/internal/job/outdir"
 )
 
-// local is this machine's disk. It follows links.
-type local struct{}
+// Disk is the Store of this machine. It follows links.
+type Disk struct {
+	// staging is in the folder that was last written to. If the process is
+	// killed, the next one that writes there removes it.
+	staging *outdir.Staging
+	folder  string
+}
 
 func infoOf(stat fs.FileInfo) Info {
 	info := Info{Name: stat.Name(), Dir: stat.IsDir(), Modified: stat.ModTime()}
@@ -23,7 +29,8 @@ func infoOf(stat fs.FileInfo) Info {
 	return info
 }
 
-func (local) Stat(path string) (Info, error) {
+// Stat implements Store.
+func (*Disk) Stat(path string) (Info, error) {
 	stat, err := os.Stat(path)
 	if errors.Is(err, syscall.ENOTDIR) {
 		err = fs.ErrNotExist
@@ -34,7 +41,8 @@ func (local) Stat(path string) (Info, error) {
 	return infoOf(stat), nil
 }
 
-func (local) List(dir string) ([]Info, error) {
+// List implements Store.
+func (*Disk) List(dir string) ([]Info, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return nil, err
@@ -53,12 +61,13 @@ func (local) List(dir string) ([]Info, error) {
 	return infos, nil
 }
 
-func (l local) Measure(paths []string) ([]Usage, error) {
+// Measure implements Store.
+func (d *Disk) Measure(paths []string) ([]Usage, error) {
 	usages := make([]Usage, len(paths))
 	for i, path := range paths {
-		info, err := l.Stat(path)
+		info, err := d.Stat(path)
 		if err == nil {
-			err = Entry{Path{store: l, Abs: path}, info}.Walk(func(e Entry) error {
+			err = Entry{Path{store: d, Abs: path}, info}.walk(func(e Entry) error {
 				usages[i].add(e.Info)
 				return nil
 			})
@@ -78,7 +87,8 @@ func (u *Usage) add(info Info) {
 	}
 }
 
-func (local) Read(w io.Writer, path string, offset, length int64) error {
+// Read implements Store.
+func (*Disk) Read(w io.Writer, path string, offset, length int64) error {
 	file, err := os.Open(path)
 	if err != nil {
 		return err
@@ -93,12 +103,16 @@ func (local) Read(w io.Writer, path string, offset, length int64) error {
 	return err
 }
 
-func (local) Write(path string, r io.Reader, replace bool) error {
+// Write implements Store.
+func (d *Disk) Write(path string, r io.Reader, replace bool) error {
 	// A rename would put a file in the place of such as /dev/stdout.
 	if stat, err := os.Lstat(path); err == nil && replace && !stat.Mode().IsRegular() {
 		return writeThrough(path, r)
 	}
-	temp := filepath.Join(filepath.Dir(path), ".mrnode-"+rand.Text())
+	if err := d.stageIn(filepath.Dir(path)); err != nil {
+		return err
+	}
+	temp := filepath.Join(d.staging.Work, "file")
 	file, err := disk.Create(temp)
 	if err != nil {
 		return err
@@ -117,6 +131,24 @@ func (local) Write(path string, r io.Reader, replace bool) error {
 	return disk.RenameNoReplace(temp, path)
 }
 
+func (d *Disk) stageIn(folder string) (err error) {
+	if d.staging == nil || d.folder != folder {
+		d.close()
+		d.folder = folder
+		d.staging, err = outdir.StageIn(folder)
+	}
+	if err != nil {
+		return &fs.PathError{Op: "write in", Path: folder, Err: cmp.Or(errors.Unwrap(err), err)}
+	}
+	return nil
+}
+
+func (d *Disk) close() {
+	if d.staging != nil {
+		d.staging.Remove()
+	}
+}
+
 func writeThrough(path string, r io.Reader) error {
 	file, err := os.Create(path)
 	if err != nil {
@@ -126,11 +158,17 @@ func writeThrough(path string, r io.Reader) error {
 	return errors.Join(err, file.Close())
 }
 
-func (local) Mkdir(path string) error      { return os.MkdirAll(path, 0o777) }
-func (local) RemoveEmpty(dir string) error { return os.Remove(dir) }
-func (local) Rename(from, to string) error { return disk.RenameNoReplace(from, to) }
+// Mkdir implements Store.
+func (*Disk) Mkdir(path string) error { return os.MkdirAll(path, 0o777) }
 
-func (local) Remove(paths []string, _ bool) error {
+// RemoveEmpty implements Store.
+func (*Disk) RemoveEmpty(dir string) error { return os.Remove(dir) }
+
+// Rename implements Store.
+func (*Disk) Rename(from, to string) error { return disk.RenameNoReplace(from, to) }
+
+// Remove implements Store.
+func (*Disk) Remove(paths []string, _ bool) error {
 	for _, path := range paths {
 		if err := os.RemoveAll(path); err != nil {
 			return err

@@ -1,4 +1,4 @@
-package main
+package jobrun
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/devmesh/chaos"
 	"github.com/mrmesh/mrnode/internal/job/jobcli"
+	"github.com/mrmesh/mrnode/internal/job/jobspec"
 	"github.com/mrmesh/mrnode/internal/job/outdir"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
@@ -24,13 +25,33 @@ const (
 	maxChaosRuns  = 50
 )
 
+// Chaos runs the job on a throwaway mesh, undisturbed and then under the faults
+// of a seed, and compares the runs. It tells the console of each.
+func (j Job) Chaos(ctx context.Context, seed uint64, console *jobcli.Console) (ChaosReport, error) {
+	if jobspec.PlaceOf(j.Output) == jobspec.S3 {
+		return ChaosReport{}, jobcli.Usagef("the runs are compared on this machine, so -o must be a local folder")
+	}
+	clearUp, err := j.complete()
+	if err != nil {
+		return ChaosReport{}, err
+	}
+	defer clearUp()
+	run, err := j.openMesh(ctx, console)
+	if err != nil {
+		return ChaosReport{}, err
+	}
+	defer run.close()
+	run.request.Printed = false
+	t := &trial{meshRun: run, report: ChaosReport{Seed: seed, Nodes: j.Nodes, Faults: []ChaosFault{}, Differences: []string{}}}
+	err = t.conduct(ctx)
+	return t.report, err
+}
+
 // trial runs one job several times, and compares each run with the first.
 type trial struct {
-	meshRun
-	report chaosReport
+	*meshRun
+	report ChaosReport
 
-	// job is the same in every run, and so is what it takes for the time.
-	job client.Job
 	// The first run's output goes into staging.Work, and the latest's into staging.Parts.
 	staging *outdir.Staging
 	// pending holds the faults that have yet to strike, and pace is the longest
@@ -40,10 +61,10 @@ type trial struct {
 }
 
 func (t *trial) conduct(ctx context.Context) (err error) {
-	if err := t.survey(ctx); err != nil || t.flags.DryRun {
+	if err := t.survey(ctx); err != nil || t.DryRun {
 		return err
 	}
-	if t.staging, err = outdir.Stage(t.flags.Output, t.flags.Overwrite); err != nil {
+	if t.staging, err = outdir.Stage(t.Output, t.Overwrite); err != nil {
 		return err
 	}
 	defer t.staging.Remove()
@@ -58,21 +79,21 @@ func (t *trial) conduct(ctx context.Context) (err error) {
 			return fmt.Errorf("run %d of --seed %d: %w", t.report.Runs, t.report.Seed, err)
 		}
 	}
-	if t.flags.Output == "" {
+	if t.Output == "" {
 		return nil
 	}
 	return t.staging.Publish()
 }
 
 func (t *trial) survey(ctx context.Context) error {
-	submission, err := t.prepare(ctx, t.job)
-	if err != nil || t.flags.DryRun {
+	submission, err := t.prepare(ctx)
+	if err != nil || t.DryRun {
 		return err
 	}
 	fmt.Fprintln(t.console.Stderr, "seed", t.report.Seed)
 	t.report.Ordered = submission.Ordered
 	if splits := int64(splitsPerNode * submission.Nodes); submission.Bytes < splits*smallInput {
-		t.job.SplitSize = cmp.Or(t.job.SplitSize, submission.Bytes/splits+1)
+		t.request.SplitSize = cmp.Or(t.request.SplitSize, submission.Bytes/splits+1)
 	}
 	return nil
 }
@@ -97,7 +118,7 @@ func (t *trial) runDisturbed(ctx context.Context, calm client.JobInfo) error {
 
 // runOnce runs the job under the pending faults, and saves its output in dir.
 func (t *trial) runOnce(ctx context.Context, dir string) (info client.JobInfo, err error) {
-	id, err := t.mesh.Submit(ctx, t.job)
+	id, err := t.mesh.Submit(ctx, t.request)
 	if err != nil {
 		return info, err
 	}
@@ -168,7 +189,7 @@ func (t *trial) record(info client.JobInfo, blows []chaos.Blow) {
 	hits := 0
 	for ; hits < len(blows) && blows[hits].Hit(info); hits++ {
 		blow := blows[hits]
-		fault := chaosFault{
+		fault := ChaosFault{
 			Run: t.report.Runs, Kind: blow.Name, Node: blow.Node.Name, Leader: blow.Led, Tasks: blow.Tasks,
 			At: blow.At.Sub(info.Submitted.Time()).Seconds(), Lasted: blow.Lasts.Seconds(),
 		}

@@ -1,6 +1,4 @@
-// Package jobinput owns gathering a job's input files from wherever they lie:
-// this machine, a mesh or S3.
-package jobinput
+package jobspec
 
 import (
 	"io"
@@ -41,8 +39,8 @@ type Search struct {
 	input int
 }
 
-// Searches divides the user's patterns among the plan's inputs and the places, in input order.
-func Searches(p plan.Plan, patterns, excludes []string) (searches []Search, err error) {
+// searchesFor divides the user's patterns among the plan's inputs and the places, in input order.
+func searchesFor(p plan.Plan, patterns, excludes []string) (searches []Search, err error) {
 	sorted, err := p.Sort(patterns)
 	for i, patterns := range sorted {
 		input, first := p.AllInputs()[i], len(searches)

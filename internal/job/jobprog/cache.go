@@ -1,4 +1,4 @@
-package jobbuild
+package jobprog
 
 import (
 	"context"
