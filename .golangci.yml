@@ -45,7 +45,7 @@ linters:
           deny:
             - {pkg: github.com/quic-go/quic-go, desc: only package transfer uses quic-go}
         s3:
-          files: ["$all", "!${base-path}/internal/s3/s3store/**"]
+          files: ["$all", "!${base-path}/internal/s3/s3store/**", "!${base-path}/internal/s3/s3test/**"]
           deny:
             - {pkg: github.com/minio/minio-go, desc: only package s3store uses minio-go}
         pure:

@@ -10,7 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/mrmesh/mrnode/internal/tracker"
+	"github.com/mrmesh/mrnode/client"
 )
 
 const (
@@ -30,7 +30,7 @@ type feed struct {
 
 	// next is the time to ask about next. heard is the leader's time at its
 	// last answer, and heardAt this machine's. Only run uses these.
-	next, heard tracker.Time
+	next, heard client.Time
 	heardAt     time.Time
 
 	mu      sync.Mutex
@@ -105,7 +105,7 @@ func (f *feed) ask(ctx context.Context) (learn func(*mirror), err error) {
 // passTime keeps the leader's clock going while there is no leader.
 func (f *feed) passTime(m *mirror) {
 	if f.heard != 0 {
-		m.setTime(f.heard + tracker.Time(time.Since(f.heardAt)))
+		m.setTime(f.heard + client.Time(time.Since(f.heardAt)))
 	}
 }
 

@@ -8,7 +8,6 @@ import (
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/base/wire"
-	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
 // logTail is how much of a log's end is shown.
@@ -27,7 +26,7 @@ func (s *Server) log(ctx context.Context, req *http.Request) (any, error) {
 	if err != nil {
 		return nil, wire.Errorf(wire.Invalid, "%q is not an attempt's number", req.PathValue("attempt"))
 	}
-	attempt := client.AttemptInfo{ID: tracker.AttemptID(id), NodeID: req.FormValue("node")}
+	attempt := client.AttemptInfo{ID: client.AttemptID(id), NodeID: req.FormValue("node")}
 	piece, err := s.Mesh.ReadLog(ctx, req.PathValue("job"), attempt, -logTail, logTail)
 	if err != nil {
 		return nil, fmt.Errorf("the node that has the log does not give it: %w", err)

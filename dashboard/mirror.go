@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
 // leastRoom is how many jobs, attempts and events a mirror may hold before it starts afresh.
@@ -24,13 +23,13 @@ type mirror struct {
 
 	outlook
 	jobs     rows[string, client.JobInfo]
-	attempts rows[tracker.AttemptID, attempt]
-	events   rows[uint64, tracker.Event]
+	attempts rows[client.AttemptID, attempt]
+	events   rows[uint64, client.Event]
 }
 
 // outlook is the part of the state that every update has in full.
 type outlook struct {
-	Now tracker.Time `json:"now,omitzero"`
+	Now client.Time `json:"now,omitzero"`
 	// Problem says why the mesh cannot be asked. The rest is then as last seen.
 	Problem   string             `json:"problem,omitempty"`
 	Status    *client.MeshStatus `json:"status,omitempty"`
@@ -50,7 +49,7 @@ type update struct {
 	outlook
 	Jobs     []client.JobInfo `json:"jobs,omitempty"`
 	Attempts []attempt        `json:"attempts,omitempty"`
-	Events   []tracker.Event  `json:"events,omitempty"`
+	Events   []client.Event   `json:"events,omitempty"`
 }
 
 func (m *mirror) since(version uint64) update {
@@ -78,7 +77,7 @@ func (m *mirror) setStatus(status *client.MeshStatus, problem string) {
 }
 
 // setTime counts as a change only while a job is under way, and so has bars that grow.
-func (m *mirror) setTime(now tracker.Time) {
+func (m *mirror) setTime(now client.Time) {
 	m.Now = now
 	if slices.ContainsFunc(m.jobs.list, func(job row[client.JobInfo]) bool { return !job.value.State.Ended() }) {
 		m.version++
@@ -86,7 +85,7 @@ func (m *mirror) setTime(now tracker.Time) {
 }
 
 // add takes in an answer that may repeat earlier ones.
-func (m *mirror) add(activity tracker.Activity) {
+func (m *mirror) add(activity client.Activity) {
 	for _, job := range activity.Jobs {
 		for _, info := range job.Attempts {
 			m.attempts.put(info.ID, attempt{info, job.ID}, &m.version)
@@ -101,7 +100,7 @@ func (m *mirror) add(activity tracker.Activity) {
 }
 
 // replace takes in all that the mesh remembers, and forgets the rest.
-func (m *mirror) replace(activity tracker.Activity) {
+func (m *mirror) replace(activity client.Activity) {
 	*m = mirror{version: m.version + 1, emptied: m.version + 1, outlook: m.outlook}
 	m.add(activity)
 	m.room = max(leastRoom, 2*m.size())

@@ -39,7 +39,7 @@ export function filesPage(names) {
 	/** @param {string} link */
 	const loadAfter = (link) => {
 		after = link;
-		entry.load(`files/${path}?after=${after.replace(/[+&]/g, encodeURIComponent)}`);
+		entry.load(`files/${path}?after=${after.replace(/[+&;]/g, encodeURIComponent)}`);
 	};
 	loadAfter("");
 	// The live state has no news of files. A large folder is asked for less often.

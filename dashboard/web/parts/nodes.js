@@ -53,6 +53,15 @@ function ifAlive(cell) {
 	return (node) => (node.state === "dead" ? h("span.quiet", {}, "–") : cell(node));
 }
 
+/**
+ * Only a leader knows what the nodes store.
+ * @param {Column["cell"]} cell
+ * @returns {Column["cell"]}
+ */
+function unlessPaused(cell) {
+	return (node) => (live.status?.paused ? h("span.quiet", {}, "–") : cell(node));
+}
+
 /** @type {Column[]} */
 export const briefColumns = [
 	{ name: "Node", cell: (node) => h("strong", {}, node.name), order: (node) => node.name },
@@ -70,8 +79,8 @@ export const allColumns = [
 		cell: ifAlive((n) => n.disk_size > 0 && [meter(n.disk_size - n.disk_free, n.disk_size), `${size(n.disk_free)} free`]),
 		order: (node) => node.disk_free,
 	},
-	{ name: "Blocks", cell: (node) => number(node.blocks), order: (node) => node.blocks, style: "number" },
-	{ name: "Stored", cell: (node) => size(node.stored), order: (node) => node.stored, style: "number minor" },
+	{ name: "Blocks", cell: unlessPaused((n) => number(n.blocks)), order: (n) => n.blocks, style: "number" },
+	{ name: "Stored", cell: unlessPaused((n) => size(n.stored)), order: (n) => n.stored, style: "number minor" },
 	{ name: "Memory", cell: (node) => size(node.memory), order: (node) => node.memory, style: "number minor" },
 	{ name: "Address", cell: (node) => [node.addr, node.zone].filter(Boolean).join(" · "), order: (n) => n.zone ?? "", style: "quiet minor" },
 ];
@@ -94,7 +103,7 @@ function listed() {
 }
 
 /** @param {Status} status */
-export function health({ leader, term, spare, blocks }) {
+export function health({ leader, term, paused, spare, blocks }) {
 	const alive = nodes().filter((node) => node.state !== "dead");
 	const dead = nodes().length - alive.length;
 	const voters = nodes().filter((node) => node.voter);
@@ -120,7 +129,9 @@ export function health({ leader, term, spare, blocks }) {
 			tone: spare <= 0 && "warn",
 		},
 		{ label: "Slots", value: leader ? `${sum("running")} of ${sum("slots")}` : sum("slots"), note: leader && "in use" },
-		{ label: "Blocks", value: number(blocks.total), ...blockTrouble(blocks) },
+		paused
+			? { label: "Blocks", value: "–", note: "unknown while paused" }
+			: { label: "Blocks", value: number(blocks.total), ...blockTrouble(blocks) },
 	]);
 }
 

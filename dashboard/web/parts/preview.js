@@ -11,6 +11,8 @@ export class Preview {
 	#excerpt = new Resource();
 	/** @type {number[]} Where each window so far starts. The last is the one in view. */
 	#starts = [];
+	/** @type {string | undefined} Tells a file from one that has replaced it. */
+	#modified;
 
 	/** @param {string} path Escaped for a URL. */
 	constructor(path) {
@@ -20,7 +22,8 @@ export class Preview {
 	/** @param {import("../types.js").Entry} file */
 	view(file) {
 		if (file.size === 0) return false;
-		if (this.#starts.length === 0) this.#show([0]);
+		if (this.#starts.length === 0 || file.modified !== this.#modified) this.#show([0]);
+		this.#modified = file.modified;
 		const { value, error } = this.#excerpt;
 		if (error) return panel("Preview", h("button", { onclick: () => this.#show(this.#starts) }, "Try again"), awaited(error));
 		if (!value) return panel("Preview", false, awaited(""));

@@ -19,7 +19,7 @@ import { empty } from "./basics.js";
 /** @template Row */
 export class Table {
 	#page = 0;
-	#filter = "";
+	#typed = "";
 	#sortedBy = "";
 	#descending = false;
 
@@ -41,10 +41,12 @@ export class Table {
 	filterBox(label) {
 		/** @param {{target: HTMLInputElement}} event */
 		const oninput = (event) => {
-			this.#filter = event.target.value.trim().toLowerCase();
+			this.#typed = event.target.value;
 			this.#turnTo(0);
 		};
-		return h("input", { type: "search", name: "filter", placeholder: label, "aria-label": label, autocomplete: "off", oninput });
+		// The value is for a box that is made anew, as after an error, while its filter still holds.
+		const value = this.#typed;
+		return h("input", { type: "search", name: "filter", placeholder: label, "aria-label": label, autocomplete: "off", value, oninput });
 	}
 
 	/**
@@ -85,7 +87,8 @@ export class Table {
 	 * @param {Row[]} all
 	 */
 	#arrange(columns, all) {
-		const rows = this.#filter ? all.filter((row) => this.text(row).toLowerCase().includes(this.#filter)) : all;
+		const filter = this.#typed.trim().toLowerCase();
+		const rows = filter ? all.filter((row) => this.text(row).toLowerCase().includes(filter)) : all;
 		const order = columns.find((column) => column.name === this.#sortedBy)?.order;
 		if (!order) return rows;
 		const sign = this.#descending ? -1 : 1;
