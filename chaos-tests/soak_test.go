@@ -84,8 +84,8 @@ func TestAThousandJobsLeaveNothingBehind(t *testing.T) {
 	}
 	start := m.footprint()
 	t.Log("at the start:", start)
-	// Raft keeps about 10,000 entries, in a file that grows by doubling.
-	const maxLog = 24 << 20
+	// The log's file levels off at 8 MiB beside a snapshot of 2, and grows by doubling.
+	const maxLog = 20 << 20
 	var full int64
 	for round := 1; round <= 3; round++ {
 		runJobs(1000)

@@ -89,7 +89,7 @@ func BenchmarkManyFiles(b *testing.B) {
 		m.time("du", m.command("fs", "du", "/"))
 		m.time("glob", m.command("fs", "ls", "/**/file-007.txt"))
 		m.time("mv", m.command("fs", "mv", "/data", "/moved"))
-		time.Sleep(25 * time.Second) // in which the node takes a snapshot, if it wants one
+		time.Sleep(3 * time.Second) // in which the node takes a snapshot, if it wants one
 		node.Kill()
 		m.time("restart", func() error {
 			if err := node.Restart(b.Context()); err != nil {

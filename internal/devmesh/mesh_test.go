@@ -104,7 +104,7 @@ func TestNothingOutlivesAKilledOwner(t *testing.T) {
 	}
 	check(t, owner.Process.Kill())
 	_ = owner.Wait() // it reports the kill
-	for deadline := time.Now().Add(patience); !exists(farewell); time.Sleep(pollInterval) {
+	for deadline := time.Now().Add(patience); !exists(farewell); time.Sleep(firstPoll) {
 		if time.Now().After(deadline) {
 			t.Fatal("the node's stdin is still open")
 		}

@@ -13,8 +13,9 @@ import (
 )
 
 const (
-	askTimeout   = 2 * time.Second
-	pollInterval = 20 * time.Millisecond
+	askTimeout = 2 * time.Second
+	// Each poll costs a handshake, so they thin out.
+	firstPoll, slowestPoll = 10 * time.Millisecond, 200 * time.Millisecond
 )
 
 // Status returns the mesh as a running node sees it, if possible one that has a leader.
@@ -60,7 +61,7 @@ func (m *Mesh) Settle(ctx context.Context) error { return m.settle(ctx, nil) }
 // settle also gives up if one of the required nodes stops.
 func (m *Mesh) settle(ctx context.Context, required []*Node) error {
 	deadline := time.Now().Add(patience)
-	for {
+	for wait := firstPoll; ; wait = min(wait*5/4, slowestPoll) {
 		err := m.unsettled(ctx)
 		for _, node := range required {
 			if p := node.latest(); !p.running() {
@@ -74,7 +75,7 @@ func (m *Mesh) settle(ctx context.Context, required []*Node) error {
 			return fmt.Errorf("the mesh has not settled after %v: %w", patience, err)
 		}
 		select {
-		case <-time.After(pollInterval):
+		case <-time.After(wait):
 		case <-ctx.Done():
 			return fmt.Errorf("%w while the mesh was settling: %w", ctx.Err(), err)
 		}
@@ -91,7 +92,7 @@ func (m *Mesh) unsettled(ctx context.Context) error {
 	}
 	var alive, awake []string
 	for _, node := range status.Nodes {
-		if node.State != "dead" {
+		if node.State != api.Dead {
 			alive = append(alive, node.Name+"="+node.Addr)
 		}
 	}
