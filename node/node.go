@@ -32,8 +32,8 @@ import (
 // The defaults of Settings.
 const (
 	DefaultListen      = "127.0.0.1:7700"
-	DefaultRepairAfter = 10 * time.Minute
-	DefaultForgetAfter = 72 * time.Hour
+	defaultRepairAfter = 10 * time.Minute
+	defaultForgetAfter = 72 * time.Hour
 )
 
 // Config says how to start a node.
@@ -114,7 +114,7 @@ func Start(ctx context.Context, config Config) (_ *Node, err error) {
 	if err != nil {
 		return nil, err
 	}
-	n.mesh, n.forgetAfter = id.Mesh, cmp.Or(id.Settings.ForgetAfter, DefaultForgetAfter)
+	n.mesh, n.forgetAfter = id.Mesh, cmp.Or(id.Settings.ForgetAfter, defaultForgetAfter)
 	if err := n.listen(&id, token); err != nil {
 		return nil, err
 	}
@@ -229,7 +229,7 @@ func (n *Node) open(dir *dataDir, id *identity, token transfer.Token) (err error
 	dial := func(node string) api.Peer { return n.peer(node, transfer.Bulk) }
 	n.blocks, err = blocks.Open(blocks.Config{
 		Dir: dir.path(blocksDir), Self: id.Node, Leader: leaderCaller{n}, Nodes: n.gossipedNodes, Dial: dial,
-		RepairAfter: cmp.Or(id.Settings.RepairAfter, DefaultRepairAfter), Logger: n.logger,
+		RepairAfter: cmp.Or(id.Settings.RepairAfter, defaultRepairAfter), Logger: n.logger,
 	})
 	if err != nil {
 		return err

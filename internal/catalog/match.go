@@ -45,7 +45,7 @@ type inputTree struct{ finder }
 func (t *inputTree) Stat(p string) (inputs.Info, error) {
 	entry, ok := stat(t.find(p), p)
 	if !ok {
-		return inputs.Info{}, NotFound(p)
+		return inputs.Info{}, errNotFound(p)
 	}
 	return inputs.Info{Dir: entry.Folder, Size: entry.Size, Modified: entry.Modified}, nil
 }
@@ -53,7 +53,7 @@ func (t *inputTree) Stat(p string) (inputs.Info, error) {
 func (t *inputTree) ReadDir(dir string) (names []string, err error) {
 	it := t.find(dir)
 	if entry, _ := stat(it, dir); !entry.Folder {
-		return nil, NotFound(dir)
+		return nil, errNotFound(dir)
 	}
 	for name := range t.c.children(it, "") {
 		names = append(names, string(name))
@@ -78,7 +78,7 @@ func (c *Catalog) Glob(pattern string, page Page) (matches []Entry, more bool, e
 	}
 	g, isGlob := parseGlob(clean, onlyFolders)
 	if !isGlob {
-		return nil, false, NotFound(clean)
+		return nil, false, errNotFound(clean)
 	}
 	matches, more = page.collect(func(yield func(string, item) bool) {
 		for p, it := range c.below(c.find(g.base), g.base, g.depth, page.After) {

@@ -44,7 +44,7 @@ func (c *Catalog) checkStep(step Step, force bool) error {
 	case it == nil && step.Trash != 0:
 		return wire.Errorf(wire.NotFound, "%s is no longer in the trash", step.From)
 	case it == nil:
-		return NotFound(step.From)
+		return errNotFound(step.From)
 	case step.To == "/":
 		return wire.Errorf(wire.Invalid, "the root folder cannot be replaced")
 	case !force && c.find(step.To) != nil:

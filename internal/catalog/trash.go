@@ -21,7 +21,7 @@ func (c *Catalog) remove(cmd Remove, now int64) error {
 		}
 		switch it := c.find(p); {
 		case it == nil:
-			return NotFound(p)
+			return errNotFound(p)
 		case p == "/":
 			return wire.Errorf(wire.Invalid, "the root folder cannot be removed")
 		case !cmd.Recursive && c.firstChild(it) != nil:

@@ -16,8 +16,7 @@ type Entry struct {
 	Folder bool `cbor:",omitempty"`
 }
 
-// NotFound is the error for a path that names nothing.
-func NotFound(p string) error {
+func errNotFound(p string) error {
 	return wire.Errorf(wire.NotFound, "%s: no such file or folder in the mesh", p)
 }
 

@@ -76,6 +76,7 @@ func newServer(dir string) (server *exec.Cmd, address string, err error) {
 	}
 	server = exec.Command("weed", "server", "-dir", dir, "-ip", "127.0.0.1", "-ip.bind", "127.0.0.1",
 		"-master.telemetry=false", "-master.volumeSizeLimitMB", "1024", "-volume.max", "64",
+		"-master.electionTimeout", "200ms", "-master.heartbeatInterval", "20ms", // no write succeeds until it has elected itself
 		"-s3", "-s3.config", "s3.json", "-s3.port.iceberg", "0", "-s3.localSocket", "s3.sock", "-filer.localSocket", "filer.sock")
 	server.Dir, server.Env = dir, []string{"HOME=" + dir}
 	for _, flag := range []string{
