@@ -81,7 +81,7 @@ func groupBy[T any](all []T, key func(T) string) (groups [][]T) {
 
 // question is the same for workloads that look the same to a rival.
 func (b *bench) question(w workload) string {
-	return fmt.Sprint(b.inputs(w), w.sql, w.shell, w.ordered)
+	return fmt.Sprint(b.inputs(w), w.sql, w.copyOptions, w.shell, w.ordered)
 }
 
 // prepare builds the programs, installs the rivals and makes the inputs.

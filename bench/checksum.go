@@ -11,6 +11,9 @@ import (
 	"strings"
 
 	"github.com/zeebo/xxh3"
+
+	records "github.com/mrmesh/mrnode/internal/engine/lines"
+	"github.com/mrmesh/mrnode/internal/plan"
 )
 
 // notCompared is the checksum where there is no output, or an opaque one.
@@ -25,14 +28,17 @@ type checksum struct {
 
 func (c *checksum) Write(p []byte) (int, error) {
 	for piece := range bytes.Lines(p) {
-		c.partial = append(c.partial, piece...)
+		if len(c.partial) > 0 || piece[len(piece)-1] != '\n' {
+			c.partial = append(c.partial, piece...)
+			piece = c.partial
+		}
 		if piece[len(piece)-1] != '\n' {
 			break
 		}
 		if c.ordered {
-			c.sum = xxh3.HashSeed(c.partial, c.sum)
+			c.sum = xxh3.HashSeed(piece, c.sum)
 		} else {
-			c.sum += xxh3.Hash(c.partial)
+			c.sum += xxh3.Hash(piece)
 		}
 		c.lines++
 		c.partial = c.partial[:0]
@@ -45,6 +51,9 @@ func checksumOf(ctx context.Context, w workload, read func(context.Context, io.W
 	if w.opaque || read == nil {
 		return notCompared, nil
 	}
+	if w.saved != plan.Plain {
+		read = decompressing(w.saved, read)
+	}
 	c := checksum{ordered: w.ordered}
 	if err := read(ctx, &c); err != nil {
 		return "", err
@@ -53,6 +62,19 @@ func checksumOf(ctx context.Context, w workload, read func(context.Context, io.W
 		return "", errors.New("the output is empty, or ends inside a line")
 	}
 	return fmt.Sprintf("%d:%016x", c.lines, c.sum), nil
+}
+
+func decompressing(encoding plan.Encoding, read func(context.Context, io.Writer) error) func(context.Context, io.Writer) error {
+	return func(ctx context.Context, to io.Writer) error {
+		packed, pipe := io.Pipe()
+		defer packed.Close()
+		go func() { pipe.CloseWithError(read(ctx, pipe)) }()
+		content, err := records.Decompress(encoding, packed)
+		if err == nil {
+			_, err = io.Copy(to, content)
+		}
+		return err
+	}
 }
 
 // readOutput writes the local output's parts in order.

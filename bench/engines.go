@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -105,7 +106,7 @@ func duckDB(_ context.Context, b *bench, w workload) ([]trial, error) {
 	inputs, escape := b.inputs(w), strings.NewReplacer("'", "''").Replace
 	script := fmt.Sprintf(`SET autoinstall_known_extensions=false; SET enable_progress_bar=false;
 		SET temp_directory='{scratch}/duckdb'; SET preserve_insertion_order=%t;
-		COPY (%s) TO '{out}/part-0' (FORMAT csv, HEADER false, DELIMITER chr(9), QUOTE '', ESCAPE '')`, w.ordered, w.sql)
+		COPY (%s) TO '{out}/part-0' (%s)`, w.ordered, w.sql, cmp.Or(w.copyOptions, tabbed))
 	paths := strings.NewReplacer("{in}", escape(inputs[0]), "{second}", escape(inputs[len(inputs)-1]),
 		"{out}", escape(b.output()), "{scratch}", escape(b.scratch))
 	return b.local(b.emptyOutput, rivalRunner, "duckdb", paths.Replace(script)), nil

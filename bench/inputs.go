@@ -83,6 +83,10 @@ func copyFile(to io.Writer, path string) error {
 		return err
 	}
 	defer file.Close()
-	_, err = io.Copy(to, file)
+	// The wrappers keep both sides from copying in their own way, in small pieces.
+	_, err = io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{file}, copyBuffer)
 	return err
 }
+
+// copyBuffer serves one copy at a time.
+var copyBuffer = make([]byte, 256<<10)

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/mrmesh/mrnode/internal/plan"
 )
 
 // tenLines stands for examples/weather.txt, whatever the size.
@@ -25,6 +27,10 @@ type workload struct {
 
 	// sql is the same job for DuckDB, and shell for Unix tools, from the file $IN to standard output.
 	sql, shell string
+	// copyOptions, if DuckDB is not to write plain text, say how.
+	copyOptions string
+	// saved is how the output is compressed.
+	saved plan.Encoding
 	// core says that Spark, Hadoop and bench/plain have a job of this name.
 	core bool
 	// ordered says that the order of the output's lines counts, and opaque that
@@ -121,8 +127,16 @@ func unpacking(name, packing, sql, shell string) workload {
 	return w
 }
 
-func saving(format string) workload {
-	return program("bench/jobs/formats").on("save-"+format, "visits").with("-p", "save="+format).but(ordered)
+func saving(format, copyOptions string) workload {
+	w := program("bench/jobs/formats").on("save-"+format, "visits").with("-p", "save="+format).but(ordered)
+	w.sql, w.copyOptions = `SELECT ip "IP", url "URL", day "Day", cents "Cents" FROM `+visits, copyOptions
+	return w
+}
+
+func compressing(encoding plan.Encoding) workload {
+	w := saving(string(encoding), tabbed+", COMPRESSION "+string(encoding))
+	w.saved = encoding
+	return w
 }
 
 // model runs the job that has the rest of the name after its first hyphen.

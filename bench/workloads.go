@@ -1,5 +1,14 @@
 package main
 
+import (
+	"strings"
+
+	"github.com/mrmesh/mrnode/internal/plan"
+)
+
+// tabbed has DuckDB write what Save does.
+const tabbed = "FORMAT csv, HEADER false, DELIMITER chr(9), QUOTE '', ESCAPE ''"
+
 // DuckDB's views of the input.
 const (
 	plainCSV = "auto_detect=false, header=false, quote='', escape=''"
@@ -106,7 +115,8 @@ var groups = []group{
 		reading("whole-files", "whole", "records").but(func(w *workload) { w.packing = ".files" }),
 		reading("delimited", "delimited", "records"), reading("keyvalues", "keyvalues", "records"), reading("permap", "permap", "records"),
 		reading("fixed", "fixed", "records"), reading("own", "own", "records"),
-		saving("text"), saving("jsonl"), saving("own"), saving("csv").but(opaque), saving("gzip").but(opaque), saving("zstd").but(opaque),
+		saving("text", ""), saving("own", strings.Replace(tabbed, "chr(9)", "' '", 1)), saving("jsonl", "FORMAT json"),
+		saving("csv", "FORMAT csv").but(opaque), compressing(plan.Gzip), compressing(plan.Zstd),
 	}},
 	{"model", []workload{
 		model("key-string", sumByDay), model("key-bytes", sumByDay),
