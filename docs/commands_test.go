@@ -13,6 +13,8 @@ var (
 	invocation  = regexp.MustCompile(`(?m)(?:^\s*|[|;&] |[(]|sudo |go run \./cmd/)mrnode( [^|;&)#\n]*)`)
 	quoted      = regexp.MustCompile(`'[^'\n]*'|"[^"\n]*"`)
 	bareFlag    = regexp.MustCompile(`^--[a-z][a-z-]*`)
+	// foreignFlags are those of other programs that the pages name by themselves.
+	foreignFlags = []string{"--build-arg", "--network"}
 )
 
 // reference has each command's flags by its path, such as "mrnode fs put". A test
@@ -77,7 +79,7 @@ func (r reference) hasFlag(flag string) bool {
 			return true
 		}
 	}
-	return false
+	return slices.Contains(foreignFlags, flag)
 }
 
 func TestCommandsAndFlagsExist(t *testing.T) {
