@@ -54,9 +54,10 @@ var engines = []engine{
 func (e engine) String() string { return e.name }
 
 // serverFor is the same for measurements that can share their standing processes.
+// A JVM is at its best with code compiled for one workload alone.
 func (e engine) serverFor(w workload) string {
-	if e.server != "" && e.rival && compressesShuffle(w) {
-		return e.server + ", compressing"
+	if e.server != "" && e.rival {
+		return e.server + ", " + w.name
 	}
 	return e.server
 }
