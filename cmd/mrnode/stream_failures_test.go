@@ -33,6 +33,18 @@ func TestStreamNamesTheCause(t *testing.T) {
 	})
 }
 
+func TestATracebackIsShownOnce(t *testing.T) {
+	everywhere(t, func(u *user) {
+		u.write("in", "1\n")
+		u.write("bad.sh", "#!/bin/sh\necho \"boom in $0 and $(realpath \"$0\")\" >&2; exit 1\n")
+		p := u.start("stream", "-i", "in", "--mapper", "bad.sh", "--file", "bad.sh")
+		u.exits(p, 1, "failed 4 times", "boom in bad.sh and bad.sh\n")
+		if said := p.stderr.String(); strings.Count(said, "boom") != 1 {
+			u.Fatal(said)
+		}
+	})
+}
+
 func TestStreamFailures(t *testing.T) {
 	u := newUser(t)
 	u.write("in", "1\n2\n")

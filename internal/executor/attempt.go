@@ -140,7 +140,7 @@ func (e *Executor) work(ctx context.Context, a *tracker.Assignment, order *worke
 		source := order.Task.Sources[reply.Source]
 		failure.Source = &tracker.BadSource{Stage: source.Stage, Task: source.Task}
 	}
-	quoted := strings.Contains(reply.Message, "\nthe end of its stderr:\n") // as a script's failure does
+	quoted := strings.Contains(reply.Message, plan.StderrQuote) // as a script's failure does
 	if tail = strings.TrimRight(tail, "\n"); tail != "" && reply.Cause == tracker.JobError && !quoted {
 		failure.Err = fmt.Errorf("%w\nthe task printed:\n\t%s", failure.Err, strings.ReplaceAll(tail, "\n", "\n\t"))
 	}

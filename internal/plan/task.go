@@ -97,3 +97,6 @@ const (
 	MaxHeavyKeys = 3
 	MaxHeavyKey  = 64
 )
+
+// StderrQuote is the line of a task's error after which it quotes its own log.
+const StderrQuote = "the end of its stderr:"

@@ -56,7 +56,7 @@ func (j *job) explain(task *plan.Task, role string, step Step, err error, stderr
 		message += "\n" + cause
 	}
 	if stderr != "" {
-		message += "\nthe end of its stderr:\n" + stderr
+		message += "\n" + plan.StderrQuote + "\n" + stderr
 	}
 	return errors.New(message)
 }

@@ -1,6 +1,7 @@
 package streaming
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,7 +19,7 @@ import (
 
 // folder is where a task's commands run. It links to the job's files, which the
 // tasks of one machine share.
-type folder struct{ work, temp string }
+type folder struct{ work, temp, shared string }
 
 func checkFiles(files []File) error {
 	for i, file := range files {
@@ -41,21 +42,20 @@ func newFolder(a *flow.Attempt, scratch string, files []File) (_ *folder, err er
 	if scratch, err = disk.Abs(scratch); err != nil {
 		return nil, err
 	}
-	f := &folder{work: filepath.Join(scratch, "work"), temp: filepath.Join(scratch, "tmp")}
+	// The folder above an attempt's lasts as long as the job.
+	f := &folder{work: filepath.Join(scratch, "work"), temp: filepath.Join(scratch, "tmp"), shared: filepath.Join(filepath.Dir(scratch), "shipped")}
 	if err := errors.Join(os.Mkdir(f.work, 0o700), os.Mkdir(f.temp, 0o700)); err != nil || len(files) == 0 {
 		return f, err
 	}
-	// The folder above an attempt's lasts as long as the job.
-	shared := filepath.Join(filepath.Dir(scratch), "shipped")
-	if err := shareOnce(a, shared, files); err != nil {
+	if err := shareOnce(a, f.shared, files); err != nil {
 		return nil, err
 	}
-	return f, f.link(shared, files)
+	return f, f.link(files)
 }
 
-func (f *folder) link(shared string, files []File) error {
+func (f *folder) link(files []File) error {
 	for _, file := range files {
-		if err := os.Symlink(filepath.Join(shared, file.Name), filepath.Join(f.work, file.Name)); err != nil {
+		if err := os.Symlink(filepath.Join(f.shared, file.Name), filepath.Join(f.work, file.Name)); err != nil {
 			return err
 		}
 	}
@@ -67,10 +67,21 @@ func (f *folder) link(shared string, files []File) error {
 	for _, file := range files {
 		// An alias gives way to what has its place already, which the root refuses to enter.
 		if file.Alias != "" && root.MkdirAll(filepath.Dir(file.Alias), 0o700) == nil {
-			_ = root.Symlink(filepath.Join(shared, file.Name), file.Alias)
+			_ = root.Symlink(filepath.Join(f.shared, file.Name), file.Alias)
 		}
 	}
 	return nil
+}
+
+// appendRelative spells the paths in text as the command's own folder sees them.
+// Tracebacks are then short, and the same in every attempt, so they are shown once.
+func (f *folder) appendRelative(dst, text []byte) []byte {
+	for _, dir := range []string{f.work, f.shared} {
+		if bytes.Contains(text, []byte(dir)) {
+			text = bytes.ReplaceAll(text, []byte(dir+"/"), nil)
+		}
+	}
+	return append(dst, text...)
 }
 
 // has reports whether the task's folder has a file of that name.

@@ -26,6 +26,7 @@ const (
 // messages reads a command's stderr. Reports take effect, and all else is logged.
 type messages struct {
 	attempt  *flow.Attempt
+	folder   *folder
 	prefix   []byte
 	counters map[string]int64
 
@@ -35,7 +36,7 @@ type messages struct {
 }
 
 func (j *job) newMessages(a *flow.Attempt) *messages {
-	return &messages{attempt: a, prefix: []byte(cmp.Or(j.ReporterPrefix, "reporter:")), counters: j.counters}
+	return &messages{attempt: a, folder: j.folder, prefix: []byte(cmp.Or(j.ReporterPrefix, "reporter:")), counters: j.counters}
 }
 
 // room returns where to put the next piece.
@@ -75,7 +76,7 @@ func (m *messages) handle(text []byte) (err error) {
 		if m.midLine = line[len(line)-1] != '\n'; isReport && !m.midLine {
 			err = cmp.Or(err, m.report(report))
 		} else {
-			m.logged = append(m.logged, line...)
+			m.logged = m.folder.appendRelative(m.logged, line)
 		}
 	}
 	if len(m.logged) > from {

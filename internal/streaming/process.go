@@ -24,13 +24,13 @@ const (
 // piped returns what a step's command prints when it is fed the text.
 func (j *job) piped(role string, step Step, text flow.Text) flow.Text {
 	return func(a *flow.Attempt, write func(string)) {
-		p := &process{attempt: a, step: step, lines: lineBuffer{write: write}, messages: j.newMessages(a)}
-		defer p.close()
 		cmd, err := j.command(a, step.Command)
 		if err != nil {
 			a.Fail(nil, err)
 			return
 		}
+		p := &process{attempt: a, step: step, lines: lineBuffer{write: write}, messages: j.newMessages(a)}
+		defer p.close()
 		p.blame = func(err error) { a.Fail(nil, j.explain(a.Task(), role, step, err, p.messages.tail())) }
 		if p.check(p.start(cmd)) {
 			text(a, p.feed)

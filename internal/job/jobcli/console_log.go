@@ -9,6 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/mrmesh/mrnode/internal/base/term"
+	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
@@ -19,8 +20,6 @@ const (
 	maxRemembered = 100_000
 	// inSight is about how much of the tasks' logs is still in the user's window.
 	inSight = 4 << 10
-	// stderrQuote leads into the end of a failed script's log, in a job's error.
-	stderrQuote = "the end of its stderr:"
 )
 
 // TaskLog shows what one attempt prints as it happens: in whole lines, so that
@@ -112,9 +111,9 @@ func (s *shownLogs) news(a *tracker.Assignment, lines []byte) (news []byte) {
 func (s *shownLogs) abridge(message string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	before, quote, found := strings.Cut(message, stderrQuote+"\n")
+	before, quote, found := strings.Cut(message, plan.StderrQuote+"\n")
 	if found && bytes.Contains(s.recent, []byte(term.SafeLines(quote))) {
-		return before + stderrQuote + " see above"
+		return before + plan.StderrQuote + " see above"
 	}
 	return message
 }
