@@ -92,7 +92,7 @@ func TestUnderHadoopsNames(t *testing.T) {
 	u.write("etc/core-site.xml", `<configuration><property name="fs.defaultFS" value="file:///"/>
 		<property name="fs.s3a.secret.key" value="hush"/></configuration>`)
 	u.env = append(u.env, "HADOOP_CONF_DIR=etc")
-	call("mapred", "streaming -input in -output out -mapper sh~-c~'cat;~env~|~grep~-i~fs_[s3d]'")
+	call("mapred", "streaming -D fs.s3a.session.token=hush -input in -output out -mapper sh~-c~'cat;~env~|~grep~-i~fs_[s3d]'")
 	u.equal(call("hdfs", "dfs -cat out/part-*"), "a\t\nb\t\nfs_defaultFS=file:///\t\nfs_default_name=file:///\t\n")
 	u.equal(strings.Split(call("hadoop", "version"), "\n")[0], "Hadoop 3.4.2")
 }

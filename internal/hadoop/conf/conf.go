@@ -168,11 +168,12 @@ func (c *Conf) Bool(key string, absent bool) bool {
 	return absent
 }
 
-// All returns every property but the site's secrets, under both names if it has two.
+// All returns every property but the secrets of the site and of file systems, under both names if it has two.
 func (c *Conf) All() map[string]string {
 	all := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(c.properties)) {
-		if !c.properties[key].secret {
+		// A file system's keys are for Hadoop's own clients, so no command needs them.
+		if !c.properties[key].secret && (!strings.HasPrefix(key, "fs.") || !secretName.MatchString(key)) {
 			all[key] = c.Text(key, "")
 		}
 	}
