@@ -11,6 +11,7 @@ import (
 	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/job/jobspec"
 	"github.com/mrmesh/mrnode/internal/s3/s3store"
 )
 
@@ -31,6 +32,9 @@ type GetOptions struct {
 func (c *Client) Get(ctx context.Context, pattern, local string, options GetOptions) error {
 	if local == "" {
 		return wire.Errorf(wire.Invalid, "the local path is empty")
+	}
+	if jobspec.PlaceOf(local) == jobspec.Mesh {
+		return wire.Errorf(wire.Invalid, "%s is in the mesh, where a local path or an s3:// URL is wanted", local)
 	}
 	found, err := c.locateTrees(ctx, pattern)
 	if err != nil {

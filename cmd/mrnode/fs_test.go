@@ -56,6 +56,8 @@ func TestFSRefusalsChangeNothing(t *testing.T) {
 	u.fails(1, "absent", "fs", "put", "other", "absent", "/fs-refuse")
 	u.fails(1, "is a file, not a folder", "fs", "put", "other", "/fs-refuse/kept/below")
 	u.fails(2, `".."`, "fs", "put", "other", "/fs-refuse/../up")
+	u.fails(2, "is a URL", "fs", "put", "other", "s3://bucket/other")
+	u.fails(2, "is in the mesh", "fs", "get", "/fs-refuse/kept", "mesh:/fs-refuse/copy")
 	u.fails(2, "--replicas", "fs", "put", "--replicas", "0", "other", "/fs-refuse/")
 	u.fails(1, "kept already exists", "fs", "get", "/fs-refuse/kept", ".")
 	u.fails(1, "matches nothing", "fs", "cat", "/fs-refuse/kept", "/fs-refuse/z*")

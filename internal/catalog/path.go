@@ -23,6 +23,9 @@ func CleanPath(p string) (string, error) {
 		return "", wire.Errorf(wire.Invalid, "a mesh path is empty")
 	}
 	p = strings.TrimPrefix(p, "mesh:")
+	if scheme, _, isURL := strings.Cut(p, "://"); isURL && !strings.Contains(scheme, "/") {
+		return "", wire.Errorf(wire.Invalid, "%.200q is a URL, where a path in the mesh is wanted", p)
+	}
 	if slices.Contains(strings.Split(p, "/"), "..") {
 		return "", wire.Errorf(wire.Invalid, `%.200q: a mesh path cannot contain ".."`, p)
 	}
