@@ -2,7 +2,9 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -194,6 +196,17 @@ func replayTranscript(u *user, transcript, defaultFS string, fillings ...string)
 			u.Fatalf("$ %s\ngot:\n%swant:\n%s", line, got, want)
 		}
 	}
+}
+
+func TestHadoopCopiesOntoALinkToItsSource(t *testing.T) {
+	u := asHadoopUser(newUser(t), "links")
+	u.write("a", "a\n")
+	u.write("b", "b\n")
+	u.check(os.Symlink("a", filepath.Join(u.dir, "link")))
+	u.hadoop("fs -fs local -cp -f a link")
+	u.hadoop("fs -fs local -getmerge a b link")
+	u.equal(u.read("a"), "a\nb\n")
+	u.equal(u.hadoop("fs -fs local -getmerge b link /dev/stdout"), "b\na\nb\n")
 }
 
 func TestHadoopDuCountsCopies(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 
 	"github.com/mrmesh/mrnode/internal/base/disk"
@@ -105,6 +106,10 @@ func (*Disk) Read(w io.Writer, path string, offset, length int64) error {
 
 // Write implements Store.
 func (d *Disk) Write(path string, r io.Reader, replace bool) error {
+	// Writing through a link would empty a file that may be the very one that r reads.
+	if target, err := filepath.EvalSymlinks(path); err == nil && replace && !strings.HasPrefix(path, "/dev/") {
+		path = target
+	}
 	// A rename would put a file in the place of such as /dev/stdout.
 	if stat, err := os.Lstat(path); err == nil && replace && !stat.Mode().IsRegular() {
 		return writeThrough(path, r)
