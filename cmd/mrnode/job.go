@@ -57,8 +57,8 @@ func newJobOutputCommand() *cobra.Command {
 		return jobrun.Fetch(cmd.Context(), mesh, id, dir, meshConsole(cmd, false))
 	})
 	cmd.Long = `Fetch the result of a job that was to print it or save it locally, and whose
-client was killed or cut off. The mesh keeps such a result for a day, or until it
-is fetched.`
+client was killed or cut off. The mesh keeps such a result for a day, or until all
+of it is fetched.`
 	cmd.Flags().StringVarP(&dir, "output", "o", "", "the local `DIR` to create for the result (default: print it)")
 	return cmd
 }

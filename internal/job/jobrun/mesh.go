@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"syscall"
 	"time"
 
 	"github.com/mrmesh/mrnode/client"
@@ -133,7 +134,9 @@ func (r *meshRun) run(ctx context.Context) error {
 		r.console.Unreached("profiles", r.mesh.Profiles(ctx, info, r.KeepProfile))
 	}
 	if info.State == tracker.Succeeded && r.request.Output == "" {
-		if err := collect(ctx, r.mesh, info.ID, staging, r.console); err != nil {
+		if err := collect(ctx, r.mesh, info.ID, staging, r.console); errors.Is(err, syscall.EPIPE) {
+			_ = r.mesh.DropResult(ctx, info.ID) // the reader has all that it wants
+		} else if err != nil {
 			return err
 		}
 		info.Output = r.Output

@@ -2,9 +2,7 @@ package jobrun
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"syscall"
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/job/jobcli"
@@ -40,7 +38,7 @@ func Fetch(ctx context.Context, mesh *client.Client, id, dir string, console *jo
 }
 
 // collect moves a job's unnamed output from the mesh into staging's folder, or
-// to stdout if there is none.
+// to stdout if there is none. Unless all of it arrives, the mesh keeps it.
 func collect(ctx context.Context, mesh *client.Client, id string, staging *outdir.Staging, console *jobcli.Console) (err error) {
 	bar := console.Transfer("download")
 	defer bar.Close()
@@ -49,7 +47,7 @@ func collect(ctx context.Context, mesh *client.Client, id string, staging *outdi
 	} else if err = mesh.SaveResult(ctx, id, staging.Parts, bar.Set); err == nil {
 		err = staging.Publish()
 	}
-	if err != nil && !errors.Is(err, syscall.EPIPE) {
+	if err != nil {
 		return fmt.Errorf("%w\nThe job succeeded; to try again: mrnode job output %s", err, id)
 	}
 	_ = mesh.DropResult(ctx, id) // or else it expires
