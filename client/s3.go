@@ -74,18 +74,26 @@ func saveToS3(ctx context.Context, sources []Source, url string, force bool) err
 		urls = append(urls, objectURL(url, source))
 	}
 	if !force || len(markers) > 0 {
-		err = store.CheckCopy(ctx, url, urls, force)
+		if err := store.CheckCopy(ctx, url, urls, force); err != nil {
+			return err
+		}
 	}
-	for i := 0; force && err == nil && i < len(markers); i++ {
-		err = store.Remove(ctx, objectURL(url, markers[i]))
-	}
-	if err != nil {
-		return err
+	ends := make([]func(), len(markers))
+	for i, marker := range markers {
+		if ends[i], err = store.BeginCopy(ctx, strings.TrimSuffix(objectURL(url, marker), "/"+catalog.SuccessMarker), force); err != nil {
+			return err
+		}
 	}
 	if err := putObjects(ctx, store, files, url, force); err != nil {
 		return err
 	}
-	return putObjects(ctx, store, markers, url, force)
+	if err := putObjects(ctx, store, markers, url, force); err != nil {
+		return err
+	}
+	for _, end := range ends {
+		end()
+	}
+	return nil
 }
 
 // objectURL says where a file goes. A single one keeps its name in a folder or bucket.

@@ -63,7 +63,7 @@ func TestS3OnAMesh(t *testing.T) {
 	u.check(err)
 	defer mesh.Close()
 	u.use(mesh)
-	u.run(append(s3JobTests, mixesPlacesAndDetaches, copiesFiles)...)
+	u.run(append(s3JobTests, mixesPlacesAndDetaches, marksAnUnfinishedCopy, copiesFiles)...)
 
 	u.check(filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
 		content, _ := os.ReadFile(path) // folders, and files that have just gone, have none
@@ -219,6 +219,25 @@ func mixesPlacesAndDetaches(u s3User) {
 	for _, got := range []string{u.Read("mixed"), u.ok("fs", "cat", "/mixed"), u.read("mixed/part-*")} {
 		u.equal(got, "s3\nmesh\nlocal\n")
 	}
+}
+
+func marksAnUnfinishedCopy(u s3User) {
+	u.Intercept(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.Method == http.MethodPut && strings.HasSuffix(r.URL.Path, "/part-00001") {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		server.ServeHTTP(w, r)
+	})
+	u.ok("fs", "put", u.URL("sorted"), "/whole")
+	u.exits(u.start("fs", "get", "/whole", u.URL("cut")), 1, "cut/part-00001")
+	u.Intercept(nil)
+	u.Put("cut/part-00000", "in case that it had not arrived\n")
+	u.fails(2, "unfinished output", "run", "sort", "-i", u.URL("cut"))
+	u.fails(2, "unfinished output", "fs", "put", u.URL("cut"), "/cut")
+	u.ok("fs", "get", "--force", "/whole", u.URL("cut"))
+	u.holds("cut", "_SUCCESS part-00000 part-00001 part-00002")
+	u.equal(u.Read("cut"), u.Read("sorted"))
 }
 
 func copiesFiles(u s3User) {

@@ -39,6 +39,22 @@ func (s *Store) CheckCopy(ctx context.Context, folder string, urls []string, rep
 	return catalog.CheckLeftovers(urls, existing)
 }
 
+// BeginCopy prepares a folder for the parts of a job's output. Until it has its
+// _SUCCESS, it then counts as unfinished, however the copy ends. Call end after that.
+func (s *Store) BeginCopy(ctx context.Context, folder string, replace bool) (end func(), err error) {
+	end = func() {}
+	// Where no job could write, as at the top of a bucket, a claim would spoil too much.
+	if url, unfit := CleanOutput(folder); unfit == nil {
+		o := &Output{Store: s, URL: url, Job: wire.NewJobID()}
+		err = o.changeClaim(ctx, func(c claim) (phase, error) { return broken, o.checkFree(c) })
+		end = func() { _ = o.release(ctx) } // beside _SUCCESS it does no harm
+	}
+	if err == nil && replace {
+		err = s.Remove(ctx, folder+"/"+catalog.SuccessMarker)
+	}
+	return end, err
+}
+
 // Put writes the size bytes of source as an object, which appears whole or not
 // at all. It replaces one only if told to.
 func (s *Store) Put(ctx context.Context, url string, source io.Reader, size int64, replace bool) (err error) {
