@@ -1,13 +1,3 @@
-// Package client lets a Go program use a mesh: read and write its files, and
-// submit and watch jobs.
-//
-// [Dial] reaches the mesh through any of its nodes. A call that the mesh cannot
-// serve at once, as during an election, is retried for 20 seconds, at other nodes
-// too, and takes effect only once.
-//
-// Paths in the mesh start at "/" and may have the prefix "mesh:". A pattern is a
-// path or, if nothing has that very name, a glob. Only in a [Job]'s Inputs is a
-// path without the prefix local.
 package client
 
 import (

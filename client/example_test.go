@@ -2,45 +2,99 @@ package client_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"os"
 	"strings"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/transfer"
 )
 
-// This stores a file, counts its words and prints the counts.
+// This stores a file, sorts its lines and prints them.
 func Example() {
-	token, err := transfer.ParseToken(os.Getenv("MRNODE_TOKEN"))
-	if err == nil {
-		err = countWords(context.Background(), client.Config{Peers: []string{"127.0.0.1:7700"}, Token: token})
-	}
+	ctx := context.Background()
+	mesh, err := client.Dial(ctx, exampleMesh()) // a Config with Peers and a Token
 	if err != nil {
-		log.Fatal(err)
-	}
-}
-
-func countWords(ctx context.Context, config client.Config) error {
-	mesh, err := client.Dial(ctx, config)
-	if err != nil {
-		return err
+		log.Panic(err)
 	}
 	defer mesh.Close()
-	if _, err := mesh.PutReader(ctx, strings.NewReader("a b a\n"), "/notes", client.PutOptions{}); err != nil {
-		return err
+
+	if _, err := mesh.PutReader(ctx, strings.NewReader("pear\napple\nfig\n"), "/fruit", client.PutOptions{}); err != nil {
+		log.Panic(err)
 	}
-	id, err := mesh.Submit(ctx, client.Job{Program: "wordcount", Inputs: []string{"mesh:/notes"}, Output: "/counts"})
+	id, err := mesh.Submit(ctx, client.Job{Program: "sort", Inputs: []string{"mesh:/fruit"}, Output: "/sorted"})
 	if err != nil {
-		return err
+		log.Panic(err)
 	}
 	job, err := mesh.Wait(ctx, id, nil)
 	if err != nil {
-		return err
+		log.Panic(err)
 	}
-	if job.State != client.Succeeded {
-		return fmt.Errorf("job %s %s: %s", id, job.State, job.Error)
+	fmt.Println(job.State, "after reading", job.Counters["map_input_records"], "lines")
+	if err := mesh.Cat(ctx, os.Stdout, "/sorted"); err != nil {
+		log.Panic(err)
 	}
-	return mesh.Cat(ctx, os.Stdout, "/counts")
+	// Output:
+	// succeeded after reading 3 lines
+	// apple
+	// fig
+	// pear
+}
+
+// This reads a local file, and prints a result that never gets a name in the mesh.
+func ExampleClient_PrintResult() {
+	ctx := context.Background()
+	mesh, err := client.Dial(ctx, exampleMesh())
+	if err != nil {
+		log.Panic(err)
+	}
+	defer mesh.Close()
+
+	id, err := mesh.Submit(ctx, client.Job{Program: "maxtemp", Inputs: []string{"../examples/weather.txt"}, Printed: true})
+	if err != nil {
+		log.Panic(err)
+	}
+	if job, err := mesh.Wait(ctx, id, nil); err != nil || job.State != client.Succeeded {
+		log.Panic(err, job.Error)
+	}
+	if err := mesh.PrintResult(ctx, id, os.Stdout); err != nil {
+		log.Panic(err)
+	}
+	if err := mesh.DropResult(ctx, id); err != nil {
+		log.Panic(err)
+	}
+	// Output:
+	// 1937	1
+	// 1945	78
+	// 1949	111
+	// 1950	22
+}
+
+func ExampleClient_Restore() {
+	ctx := context.Background()
+	mesh, err := client.Dial(ctx, exampleMesh())
+	if err != nil {
+		log.Panic(err)
+	}
+	defer mesh.Close()
+
+	if _, err := mesh.PutReader(ctx, strings.NewReader("keep me\n"), "/notes/today", client.PutOptions{}); err != nil {
+		log.Panic(err)
+	}
+	if err := mesh.Remove(ctx, []string{"/notes"}, client.RemoveOptions{Recursive: true}); err != nil {
+		log.Panic(err)
+	}
+	_, err = mesh.Stat(ctx, "/notes/today")
+	fmt.Println("gone:", errors.Is(err, client.ErrNotFound))
+
+	if _, err := mesh.Restore(ctx, []string{"/notes"}, client.RestoreOptions{}); err != nil {
+		log.Panic(err)
+	}
+	if err := mesh.Cat(ctx, os.Stdout, "/notes/today"); err != nil {
+		log.Panic(err)
+	}
+	// Output:
+	// gone: true
+	// keep me
 }

@@ -20,6 +20,22 @@
 // they are called from one goroutine. A task may run more than once, so effects
 // other than emitting and counting may repeat.
 //
+// # Steps
+//
+// A [Collection] stands for records, each of a key and a value.
+//
+//   - Read them with [Job.Lines], [CSV], [JSONLines], [KeyValues], [Delimited],
+//     [FixedLength], [LinesPerMap], [WholeFiles], or a format of your own with [Read].
+//   - Change them one by one with [Map]. [Words], [Fields] and [Int] take lines apart.
+//   - Bring each key's together with [Collection.Fold] or [Reduce], and order them
+//     with [Collection.Sorted]. These shuffle, which starts a new stage.
+//   - Combine collections with [Join] and [Union], or look things up in a [Side] file.
+//   - Write them with [Collection.Save], [Collection.SaveCSV],
+//     [Collection.SaveJSONLines] or [Collection.SaveAs].
+//
+// [Param] reads the job's parameters, and [Job.Counter] counts. Package
+// [github.com/mrmesh/mrnode/mr/mrtest] runs a job inside "go test".
+//
 // # Types
 //
 // Keys and values that are shuffled or saved may be strings, []byte, integers,

@@ -8,15 +8,17 @@
 // The job goes through the same scheduler and engine as under "mrnode run", one
 // task at a time, in the test's own process. If it has a fold or a combiner, it
 // then runs again, and fails unless that gives the same answer however the
-// values of a key are ordered and grouped. So give some key three or more.
+// values of a key are ordered and grouped. So give some key three or more values.
 package mrtest
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -85,25 +87,43 @@ func Run(tb testing.TB, define func(*mr.Job), options ...Option) Result {
 	return result
 }
 
-// oneAtATime is needed because a worker takes the process's memory limit for its own.
-var oneAtATime sync.Mutex
-
 // Try is like [Run], but returns the job's failure.
 func Try(tb testing.TB, define func(*mr.Job), options ...Option) (Result, error) {
 	tb.Helper()
-	oneAtATime.Lock()
-	defer oneAtATime.Unlock()
-	p := &program{define: define, dir: tb.TempDir() + "/", memoryLimit: debug.SetMemoryLimit(-1)}
-	args, err := writeInputs(p.dir, options)
+	p, err := newProgram(tb.TempDir(), define, options)
 	if err != nil {
 		tb.Fatal(err)
 	}
-	result, err := p.run(tb, args)
-	if err == nil && p.folds {
-		p.checksFolds = true
-		_, err = p.run(tb, args)
+	return p.runAndCheck(tb.Context())
+}
+
+// Print is [Run] for an Example function, which has no [testing.TB]. It prints
+// each output, a named one under its name, or else the job's failure.
+func Print(define func(*mr.Job), options ...Option) {
+	result, err := runInTempDir(define, options)
+	if err != nil {
+		fmt.Println(err)
+		return
 	}
-	return result, err
+	for _, name := range slices.Sorted(maps.Keys(result.Parts)) {
+		if name != "" {
+			fmt.Printf("%s/\n", name)
+		}
+		fmt.Print(result.Named(name))
+	}
+}
+
+func runInTempDir(define func(*mr.Job), options []Option) (Result, error) {
+	dir, err := os.MkdirTemp("", "mrtest")
+	if err != nil {
+		return Result{}, err
+	}
+	defer func() { _ = os.RemoveAll(dir) }() // the result does not depend on it
+	p, err := newProgram(dir, define, options)
+	if err != nil {
+		return Result{}, err
+	}
+	return p.runAndCheck(context.Background())
 }
 
 func writeInputs(dir string, options []Option) (args []string, err error) {
@@ -130,11 +150,33 @@ func writeInputs(dir string, options []Option) (args []string, err error) {
 // program is a job as a test sees it: the paths of its files are as the test gave them.
 type program struct {
 	engine.Program
-	define      func(*mr.Job)
-	dir         string
-	memoryLimit int64
+	define            func(*mr.Job)
+	args              []string
+	inputDir, workDir string
+	memoryLimit       int64
 
 	folds, checksFolds bool
+}
+
+func newProgram(dir string, define func(*mr.Job), options []Option) (p *program, err error) {
+	p = &program{define: define, workDir: dir, inputDir: filepath.Join(dir, "in") + "/"}
+	p.args, err = writeInputs(p.inputDir, options)
+	return p, err
+}
+
+// oneAtATime is needed because a worker takes the process's memory limit for its own.
+var oneAtATime sync.Mutex
+
+func (p *program) runAndCheck(ctx context.Context) (Result, error) {
+	oneAtATime.Lock()
+	defer oneAtATime.Unlock()
+	p.memoryLimit = debug.SetMemoryLimit(-1)
+	result, err := p.run(ctx, "out")
+	if err == nil && p.folds {
+		p.checksFolds = true
+		_, err = p.run(ctx, "checked")
+	}
+	return result, err
 }
 
 func (p *program) Describe(config plan.Config) (plan.Plan, error) {
@@ -148,11 +190,11 @@ func (p *program) Run(given *plan.Task, env engine.Env) (plan.Result, error) {
 	task := *given
 	task.Splits = slices.Clone(task.Splits)
 	for i := range task.Splits {
-		task.Splits[i].Path = strings.TrimPrefix(task.Splits[i].Path, p.dir)
+		task.Splits[i].Path = strings.TrimPrefix(task.Splits[i].Path, p.inputDir)
 	}
 	for _, files := range env.Side {
 		for i := range files {
-			files[i].Name = strings.TrimPrefix(files[i].Name, p.dir)
+			files[i].Name = strings.TrimPrefix(files[i].Name, p.inputDir)
 		}
 	}
 	env.CheckFolds = p.checksFolds
@@ -160,17 +202,17 @@ func (p *program) Run(given *plan.Task, env engine.Env) (plan.Result, error) {
 	return p.Program.Run(&task, env)
 }
 
-func (p *program) run(tb testing.TB, args []string) (Result, error) {
+func (p *program) run(ctx context.Context, output string) (Result, error) {
 	var options jobcli.Options
 	flags := pflag.NewFlagSet("mrtest", pflag.ContinueOnError)
 	options.Register(flags)
-	if err := flags.Parse(args); err != nil {
+	if err := flags.Parse(p.args); err != nil {
 		return Result{}, err
 	}
-	options.Output, p.Program = filepath.Join(tb.TempDir(), "out"), mr.Compile("test", p.define)
+	options.Output, p.Program = filepath.Join(p.workDir, output), mr.Compile("test", p.define)
 	var report bytes.Buffer
 	launch := func() (worker.Worker, error) { return worker.InProcess{Program: p}, nil }
-	if err := embedded.Run(tb.Context(), &options, launch, &jobcli.Console{Stdout: &report, Stderr: io.Discard, JSON: true}); err != nil {
+	if err := embedded.Run(ctx, &options, launch, &jobcli.Console{Stdout: &report, Stderr: io.Discard, JSON: true}); err != nil {
 		return Result{}, err
 	}
 	var info tracker.JobInfo
