@@ -1,7 +1,7 @@
 // Package docs holds the manual, and the tests that keep it true. They check
 // its links, look up each mrnode command and flag in the command reference,
-// compare the limits with the constants that comments beside them name, and run
-// its examples.
+// compare the limits with the constants that comments beside them name, hold the
+// imports to the architecture page's layers, and run its examples.
 //
 // A page's sh blocks run in order under bash, in one temporary folder that starts
 // with a copy of examples/. A text block straight after one is its output, in

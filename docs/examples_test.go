@@ -37,8 +37,26 @@ func goSettings(t *testing.T) []string {
 	values := strings.Split(string(out), "\n")
 	return []string{
 		"GOCACHE=" + values[0], "GOMODCACHE=" + values[1], "GOPROXY=off", "GOTOOLCHAIN=local", "CGO_ENABLED=0",
+		"GOFLAGS=-buildvcs=false -modfile=" + jobModFile(t),
 		"PATH=" + filepath.Join(values[2], "bin") + ":" + os.Getenv("PATH"),
 	}
+}
+
+// jobModFile returns a go.mod that gives a job this clone's mr. The copy that
+// "mrnode new" writes lies in a new folder each time, and so would never be found
+// in the build cache. The tests of cmd/mrnode build from that copy.
+func jobModFile(t *testing.T) string {
+	clone, err := filepath.Abs(root)
+	check(t, err)
+	dir := t.TempDir()
+	for _, name := range []string{"go.mod", "go.sum"} {
+		content, err := os.ReadFile(filepath.Join(clone, name))
+		check(t, err)
+		check(t, os.WriteFile(filepath.Join(dir, name), content, 0o666))
+	}
+	path := filepath.Join(dir, "go.mod")
+	check(t, exec.Command("go", "mod", "edit", "-module=job", "-require="+module+"@v0.0.0", "-replace="+module+"="+clone, path).Run())
+	return path
 }
 
 // reader does what one page says, in a folder and a home of its own.

@@ -10,8 +10,11 @@ import (
 	"testing"
 )
 
-// root is the repository's folder.
-const root = ".."
+const (
+	// root is the repository's folder.
+	root   = ".."
+	module = "github.com/mrmesh/mrnode"
+)
 
 // page is a Markdown file.
 type page struct {

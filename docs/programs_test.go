@@ -24,18 +24,18 @@ type programs struct {
 // each plan block as a package of this module.
 func buildPrograms(t *testing.T, pages []*page) programs {
 	dir := t.TempDir()
-	module, err := filepath.Abs(root)
+	clone, err := filepath.Abs(root)
 	check(t, err)
 	built := programs{mrnode: filepath.Join(dir, "mrnode"), plans: map[*block]string{}}
 	overlayPath, overlay := filepath.Join(dir, "overlay.json"), map[string]string{}
-	args := []string{"build", "-C", module, "-buildvcs=false", "-ldflags=-s -w", "-overlay", overlayPath, "-o", dir, "./cmd/mrnode"}
+	args := []string{"build", "-C", clone, "-ldflags=-s -w", "-overlay", overlayPath, "-o", dir, "./cmd/mrnode"}
 	for _, p := range pages {
 		for _, b := range p.blocks {
 			if b.has("plan") {
 				name := fmt.Sprint("plan", len(built.plans))
 				source := filepath.Join(dir, name+".go")
 				check(t, os.WriteFile(source, []byte(planProgram(b)), 0o666))
-				overlay[filepath.Join(module, "docs", name, "main.go")] = source
+				overlay[filepath.Join(clone, "docs", name, "main.go")] = source
 				built.plans[b] = filepath.Join(dir, name)
 				args = append(args, "./docs/"+name)
 			}
@@ -51,7 +51,7 @@ func buildPrograms(t *testing.T, pages []*page) programs {
 }
 
 func planProgram(b *block) string {
-	source := "package main\n\nimport \"github.com/mrmesh/mrnode/mr\"\n"
+	source := fmt.Sprintf("package main\n\nimport %q\n", module+"/mr")
 	for _, pkg := range planImports {
 		if regexp.MustCompile(`\b` + path.Base(pkg) + `\.[A-Z]`).MatchString(b.text) {
 			source += fmt.Sprintf("import %q\n", pkg)
