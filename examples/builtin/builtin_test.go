@@ -3,6 +3,7 @@ package builtin
 import (
 	"math/rand/v2"
 	"regexp"
+	"strings"
 	"testing"
 )
 
@@ -34,11 +35,17 @@ func TestMatcherAgreesWithRegexpOnRandomPatterns(t *testing.T) {
 		}
 		return text
 	}
-	for round := range 1000 {
-		pattern := draw(8, "a", "b", "k", "é", ".", "[^a]", "[ab]", "(a|bk)", "*", "+", "?", "{2}", "|", "^", "$", `\b`, `\B`, "(?i)", "(?s)")
-		lines, letters := 30, []string{"a", "b", "a", "b", "A", "k", "K", "\u212a", "é", " ", "\n", "\xff"}
+	for round := range 2000 {
+		pattern := draw(8, "a", "b", "k", "é", ".", "[^a]", "[ab]", "(a|bk)", "*", "+", "?", "{2}", "|", "^", "$", `\b`, `\B`, "(?i)", "(?s)", "(?m)", "abab", "É")
+		lines, letters := 30, []string{"a", "b", "a", "b", "A", "k", "K", "\u212a", "é", "É", "abab", " ", "\n", "\xff"}
 		if round == 0 {
 			pattern, lines, letters = "a[ab]{12}[kK]", 4000, []string{"a", "b", "a", "b", "a", "b", "a", "b", "a", "b", "a", "b", "a", "b", "k"} // needs too many states
+		}
+		if round == 1 {
+			for c := '一'; c < '一'+300; c++ { // needs too many classes
+				pattern, letters = pattern+"|"+string(c)+"a", append(letters, string(c))
+			}
+			pattern, lines = pattern[strings.Index(pattern, "一"):], 1000
 		}
 		re, err := regexp.Compile(pattern)
 		if err != nil {

@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/mrmesh/mrnode/mr"
 )
@@ -37,44 +35,18 @@ func compileMatcher(pattern string) (func(line string) bool, error) {
 	if err != nil {
 		return nil, err
 	}
-	literal := requiredLiteral(tree)
-	if literal != "" && tree.Op == syntax.OpLiteral {
-		return func(line string) bool { return strings.Contains(line, literal) }, nil
-	}
 	program, err := syntax.Compile(tree.Simplify())
 	if err != nil {
 		return nil, err
 	}
-	quick, anchored := newAutomaton(program), program.StartCond()&syntax.EmptyBeginText != 0
+	required, quick := newSieve(requiredLiteral(tree)), newAutomaton(program)
 	return func(line string) bool {
-		if !strings.Contains(line, literal) {
+		if !required.passes(line) {
 			return false
 		}
-		// An anchored search mostly ends within a few bytes.
-		if !anchored {
-			if found, sure := quick.search(line); sure {
-				return found
-			}
+		if found, sure := quick.search(line); sure {
+			return found
 		}
 		return re.MatchString(line)
 	}, nil
-}
-
-// requiredLiteral returns text that every match contains, which may be empty.
-func requiredLiteral(re *syntax.Regexp) (longest string) {
-	switch re.Op {
-	case syntax.OpLiteral:
-		// U+FFFD also matches any byte that is not UTF-8.
-		if text := string(re.Rune); re.Flags&syntax.FoldCase == 0 && !strings.ContainsRune(text, utf8.RuneError) {
-			return text
-		}
-	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
-		for _, part := range re.Sub {
-			if literal := requiredLiteral(part); len(literal) > len(longest) {
-				longest = literal
-			}
-		}
-	default:
-	}
-	return longest
 }
