@@ -31,6 +31,7 @@ type Reader struct {
 	delimiter []byte
 	file      file
 	decoders  decoders
+	ahead     ahead
 	source    io.Reader // file, or a decoder of it
 	binary    bool      // a UTF-16 mark is data
 
@@ -63,6 +64,7 @@ func (r *Reader) Start(split plan.Split, open OpenFunc, limit int64) {
 		// The first record is the one after a terminator that ends here or later.
 		start = max(0, start-int64(max(1, len(r.delimiter))))
 	}
+	r.ahead.stop()
 	r.file.reset(open, start, end, split.FileSize)
 	r.source, r.end = &r.file, end
 	r.chunk, r.base = r.chunk[len(r.chunk):], start
@@ -72,6 +74,10 @@ func (r *Reader) Start(split plan.Split, open OpenFunc, limit int64) {
 
 	if split.Offset == 0 {
 		r.err = r.detectEncoding(split)
+	}
+	if decoded := r.end == math.MaxInt64; decoded && r.err == nil && limit == 0 && split.FileSize >= minAhead {
+		r.ahead.start(r.source)
+		r.source = &r.ahead
 	}
 	if limit > 0 {
 		r.end = min(r.end, split.Offset+limit)
@@ -291,5 +297,9 @@ func (r *Reader) Terminated() bool { return !r.unended }
 // Count returns how many records of the split have been reached.
 func (r *Reader) Count() int64 { return r.count }
 
-// Close releases the split's file. Reading on, or starting another, opens it again.
-func (r *Reader) Close() { r.file.close() }
+// Close releases the split's file. Starting another, or reading on in one that is
+// not decoded, opens it again.
+func (r *Reader) Close() {
+	r.ahead.stop()
+	r.file.close()
+}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
+	"testing/synctest"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -202,6 +203,33 @@ func TestEveryMemberIsReadAndEveryCutFails(t *testing.T) {
 			if _, err := (&input{name: name, content: content[:size]}).read(whole); err == nil && size != len(parts[0]) {
 				t.Errorf("%s cut to %d of %d bytes passes", name, size, len(content))
 			}
+		}
+	}
+}
+
+// The bubble fails the test if a goroutine outlives it.
+func TestLargeCompressedFiles(t *testing.T) { synctest.Test(t, readLargeCompressedFiles) }
+
+func readLargeCompressedFiles(t *testing.T) {
+	var text strings.Builder
+	for r := rand.New(rand.NewPCG(1, 1)); text.Len() < 2*piecesAhead*chunkSize; {
+		fmt.Fprintln(&text, r.Uint64())
+	}
+	r, want := NewReader(""), strings.Count(text.String(), "\n")
+	for _, in := range []input{{name: "f.gz", content: gzipped(text.String())}, {name: "f.zst", content: zstded(text.String())}} {
+		split := plan.Split{Path: in.name, Length: int64(len(in.content)), FileSize: int64(len(in.content))}
+		r.Start(split, in.open, 0) // and left unread
+		got, err := in.readSplit(r, split, 0)
+		wrong := slices.IndexFunc(got, func(l line) bool { return !strings.HasPrefix(text.String()[l.offset:], l.text+"\n") })
+		if err != nil || len(got) != want || wrong >= 0 {
+			t.Errorf("%s: %d of %d lines, the first wrong one at %d, %v", in.name, len(got), want, wrong, err)
+		}
+		r.Start(split, in.open, 0)
+		synctest.Wait() // until it has read as far ahead as it may
+		r.Close()
+		in.content = in.content[:len(in.content)-10]
+		if _, err := in.read(whole); err == nil || !strings.Contains(err.Error(), "cut short") {
+			t.Errorf("%s, cut: %v", in.name, err)
 		}
 	}
 }
