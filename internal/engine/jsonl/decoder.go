@@ -99,6 +99,7 @@ type member struct {
 	element *member // of a pointer or slice
 	// lengths has a bit for the length, modulo 64, of each member's name.
 	lengths uint64
+	leads   []lead // of the latest object
 }
 
 // describe stops at some depth, since a type may contain itself.

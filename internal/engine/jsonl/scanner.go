@@ -51,21 +51,17 @@ func skipSpace(text string, at int) int {
 
 // object fills the members of m, or only checks the object if m is nil.
 func (s *scanner) object(text string, at int, m *member, record unsafe.Pointer, depth int) int {
-	if at = skipSpace(text, at+1); byteAt(text, at) == '}' {
-		return at + 1
+	if end := skipSpace(text, at+1); byteAt(text, end) == '}' {
+		return end + 1
 	}
-	for byteAt(text, at) == '"' {
-		end, plain := skipString(text, at)
+	for n := 0; ; n++ {
 		var child *member
-		if m != nil && plain {
-			child = m.find(text[at+1 : end-1])
-		} else if m != nil && !isForeign(text, at, end) {
-			break
+		if m != nil && n < len(m.leads) && m.leads[n].isAt(text, at) {
+			at, child = skipSpace(text, at+m.leads[n].size), m.leads[n].child
+		} else {
+			at, child = readLead(text, at, m, n)
 		}
-		if at = skipSpace(text, end); byteAt(text, at) != ':' {
-			break
-		}
-		switch at = skipSpace(text, at+1); {
+		switch {
 		case child != nil:
 			if depth == 0 && byteAt(text, at) != 'n' {
 				s.seen |= child.bit
@@ -79,17 +75,9 @@ func (s *scanner) object(text string, at int, m *member, record unsafe.Pointer, 
 		if at = skipSpace(text, at); byteAt(text, at) == '}' {
 			return at + 1
 		} else if byteAt(text, at) != ',' {
-			break
+			return giveUp
 		}
-		at = skipSpace(text, at+1)
 	}
-	return giveUp
-}
-
-// isForeign reports whether a key that is not plain cannot match an ASCII name:
-// it has no escape, and neither of the letters that fold to ASCII ones.
-func isForeign(text string, at, end int) bool {
-	return end < giveUp && !strings.ContainsAny(text[at:end], "\\\u017f\u212a")
 }
 
 func (s *scanner) skip(text string, at, depth int) int {
