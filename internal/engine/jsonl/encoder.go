@@ -2,6 +2,7 @@ package jsonl
 
 import (
 	"bytes"
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,8 @@ import (
 // not a struct becomes the member "key" or "value".
 type Encoder struct {
 	labels  [2]string // empty for a struct
+	flat    [2][]flatMember
+	isFlat  [2]bool
 	buffer  bytes.Buffer
 	encoder *json.Encoder
 }
@@ -26,7 +29,7 @@ func NewEncoder(key, value reflect.Type) (*Encoder, error) {
 	taken := map[string]bool{}
 	for i, whole := range []fields.Field{fields.Whole("key", key), fields.Whole("value", value)} {
 		members := []topMember{{name: whole.Name}}
-		if whole.Kind == fields.Struct && !implements[json.Marshaler](whole.Type) {
+		if whole.Kind == fields.Struct && !implements[json.Marshaler](whole.Type) && !implements[encoding.TextMarshaler](whole.Type) {
 			members = topMembers(whole)
 		} else {
 			e.labels[i] = `"` + whole.Name + `":`
@@ -34,6 +37,7 @@ func NewEncoder(key, value reflect.Type) (*Encoder, error) {
 		if err := checkExported(whole); err != nil {
 			return nil, err
 		}
+		e.flat[i], e.isFlat[i] = flatten(whole, e.labels[i] == "")
 		for _, m := range members {
 			if taken[m.name] {
 				return nil, fmt.Errorf("two fields make the member %q; rename one with a json tag, or Map to a struct made for the output", m.name)
@@ -48,11 +52,20 @@ func NewEncoder(key, value reflect.Type) (*Encoder, error) {
 func (e *Encoder) Append(dst []byte, key, value any) ([]byte, error) {
 	start := len(dst)
 	for i, half := range [...]any{key, value} {
+		if e.isFlat[i] {
+			if more, ok := appendFlat(dst, e.flat[i], reflect.ValueOf(half).UnsafePointer()); ok {
+				dst = more
+				continue
+			}
+		}
 		e.buffer.Reset()
 		if err := e.encoder.Encode(half); err != nil {
 			return nil, err
 		}
 		text := bytes.TrimSuffix(e.buffer.Bytes(), []byte("\n"))
+		if replacesBytes(text) {
+			return nil, errors.New("a string is not UTF-8, so JSON cannot hold it; make it a []byte, or mend it with strings.ToValidUTF8")
+		}
 		if e.labels[i] == "" {
 			text = text[1 : len(text)-1]
 		}
@@ -64,9 +77,6 @@ func (e *Encoder) Append(dst []byte, key, value any) ([]byte, error) {
 		dst = append(dst, 0)
 	}
 	dst[start] = '{' // in place of the first comma
-	if replacesBytes(dst[start:]) {
-		return nil, errors.New("a string is not UTF-8, so JSON cannot hold it; make it a []byte, or mend it with strings.ToValidUTF8")
-	}
 	return append(dst, '}', '\n'), nil
 }
 

@@ -78,8 +78,12 @@ func TestDecodingAgreesWithEncodingJSON(t *testing.T) {
 	d.required, d.requiredSet = nil, 0
 	r, valid := rand.New(rand.NewPCG(1, 1)), 0
 	var got everything
-	for range 60_000 {
-		line := randomObject(r, 0)
+	var object string
+	for round := range 60_000 {
+		if round%3 == 0 { // so that lines also follow others that are much like them
+			object = randomObject(r, 0)
+		}
+		line := object
 		if at := r.IntN(2 * len(line)); at < len(line) {
 			line = line[:at] + damage[r.IntN(len(damage))] + line[at+r.IntN(2):]
 		}
@@ -152,11 +156,16 @@ func encode[K, V any](key K, value V) string {
 	return string(line)
 }
 
+type label struct{ Text string }
+
+func (l label) MarshalText() ([]byte, error) { return []byte(l.Text), nil }
+
 func TestKeysAndValuesMakeOneObject(t *testing.T) {
 	for _, c := range [][2]string{
 		{encode("<\\ufffd\ufffd", []int{1}), "{\"key\":\"<\\\\ufffd\ufffd\",\"value\":[1]}\n"},
 		{encode(struct{}{}, inner{"a", 1}), `{"S":"a","N":1}` + "\n"},
 		{encode(base{2}, time.Unix(0, 0).UTC()), `{"E":2,"value":"1970-01-01T00:00:00Z"}` + "\n"},
+		{encode(label{"a"}, 1), `{"key":"a","value":1}` + "\n"},
 		{encode(struct{}{}, struct{}{}), "{}\n"},
 		{encode(inner{}, inner{}), `two fields make the member "S"`},
 		{encode("\xff", 1), "a string is not UTF-8"},
@@ -164,6 +173,34 @@ func TestKeysAndValuesMakeOneObject(t *testing.T) {
 	} {
 		if !strings.HasPrefix(c[0], c[1]) {
 			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}
+
+func TestEncodingAgreesWithEncodingJSON(t *testing.T) {
+	type flat struct {
+		S       string `json:"text"`
+		N       int8
+		U       uint64
+		X       float64
+		Y       float32
+		B       bool
+		T       time.Time
+		Skipped int `json:"-"`
+	}
+	r := rand.New(rand.NewPCG(1, 1))
+	pieces := []string{"", "a", "plain text", "é", "<", "\x7f", "\ufffd", "\u2028", `"`, `\`, "\n"}
+	for range 5000 {
+		x := float64(r.IntN(30)-10) * math.Pow10(r.IntN(32)-9)
+		value := flat{
+			pieces[r.IntN(len(pieces))] + pieces[r.IntN(6)], int8(r.Int()), r.Uint64() >> r.IntN(64), x, float32(x), x > 0,
+			time.Unix(r.Int64N(1<<32), r.Int64N(3)).In(time.FixedZone("", 1800*r.IntN(3))), 1,
+		}
+		var want strings.Builder
+		reference := json.NewEncoder(&want)
+		reference.SetEscapeHTML(false)
+		if err, got := reference.Encode(value), encode(struct{}{}, value); err != nil || got != want.String() {
+			t.Fatalf("got %s, want %s, %v", got, &want, err)
 		}
 	}
 }
