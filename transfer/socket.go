@@ -24,10 +24,7 @@ func openSocket(local *net.UDPAddr) (*quic.Transport, error) {
 	if err != nil {
 		return nil, err
 	}
-	if fault.Enabled {
-		return &quic.Transport{Conn: lossyConn{conn}}, nil
-	}
-	return &quic.Transport{Conn: conn}, nil
+	return &quic.Transport{Conn: withOffload(udpSocket{conn})}, nil
 }
 
 func closeSocket(socket *quic.Transport) error {
@@ -62,17 +59,17 @@ func (e *Endpoint) socketFor(to netip.Addr) (*quic.Transport, error) {
 	return e.clientSockets[local], nil
 }
 
-// lossyConn drops the packets that a chaos test wants lost.
-type lossyConn struct{ *net.UDPConn }
+// udpSocket drops the packets that a chaos test wants lost.
+type udpSocket struct{ *net.UDPConn }
 
-func (c lossyConn) WriteTo(data []byte, to net.Addr) (int, error) {
+func (c udpSocket) WriteTo(data []byte, to net.Addr) (int, error) {
 	if fault.DropPacket(to) {
 		return len(data), nil
 	}
 	return c.UDPConn.WriteTo(data, to)
 }
 
-func (c lossyConn) WriteMsgUDP(data, oob []byte, to *net.UDPAddr) (int, int, error) {
+func (c udpSocket) WriteMsgUDP(data, oob []byte, to *net.UDPAddr) (int, int, error) {
 	if fault.DropPacket(to) {
 		return len(data), len(oob), nil
 	}
