@@ -43,6 +43,17 @@ func readAll(r io.Reader, bufferSize int) ([]byte, error) {
 	return got.Bytes(), err
 }
 
+func TestUncachedBlockIsTheSameFile(t *testing.T) {
+	for _, size := range []int{0, 4<<20 - int(headerSize), 11<<20 + 17} {
+		cached, data := writeBlock(t, rand.New(rand.NewPCG(1, 1)), size)
+		w := must(CreateUncached(cached + ".uncached"))
+		must(w.Write(data))
+		if err := w.Close(); err != nil || !bytes.Equal(must(os.ReadFile(cached)), must(os.ReadFile(cached+".uncached"))) {
+			t.Errorf("the blocks of %d bytes differ; Close gave %v", size, err)
+		}
+	}
+}
+
 func TestAnyRangeReadsBack(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for _, size := range []int{0, 1, chunkSize - 1, chunkSize, chunkSize + 1, 4 * chunkSize, 9*chunkSize + 17} {

@@ -69,7 +69,7 @@ func assign(attempt *Attempt, platform string, files *catalog.Catalog) (a *Assig
 			Memory: job.TaskMemory, Buckets: task.Buckets, Layout: stage.Layout,
 		},
 		WritesPart: job.writesOutput(attempt.Stage), Lease: job.Lease,
-		Replicas: cmp.Or(job.Replicas, catalog.DefaultReplicas),
+		Replicas: cmp.Or(job.Replicas, catalog.DefaultReplicas), PartRests: job.Replicas == 1 && job.Output != "",
 	}
 	if task == stage.Sampler {
 		a.Task.SampleBytes = stage.SampleBytes

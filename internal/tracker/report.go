@@ -118,6 +118,8 @@ type Assignment struct {
 	WritesPart bool
 	Lease      catalog.Lease
 	Replicas   int
+	// PartRests says that nothing is about to read the Part, to copy or to collect it.
+	PartRests bool
 	// If PartName is set, the Part is to be an Upload of that name within S3Output instead.
 	S3Output, PartName string
 }

@@ -19,12 +19,16 @@ func (o *Order) BlockPath(n int) string { return filepath.Join(o.BlockDir, strco
 
 // createPart opens the task's output. The parent removes what a failure leaves.
 func createPart(order *Order) (io.WriteCloser, error) {
+	uncached := !order.ReadBack && order.Task.Memory >= minUncachedMemory
 	switch {
 	case order.BlockDir != "":
-		blocks := 0
+		blocks, create := 0, blockfile.Create
+		if uncached {
+			create = blockfile.CreateUncached
+		}
 		return blockfile.NewCutter(catalog.DefaultBlockSize, func() (io.WriteCloser, error) {
 			blocks++
-			return blockfile.Create(order.BlockPath(blocks - 1))
+			return create(order.BlockPath(blocks - 1))
 		}), nil
 	case order.PartPath == "":
 		return noPart{io.Discard}, nil
@@ -35,7 +39,7 @@ func createPart(order *Order) (io.WriteCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	if order.Task.Memory < minUncachedMemory {
+	if !uncached {
 		return file, nil
 	}
 	return file.Uncached(), nil

@@ -54,6 +54,8 @@ type Order struct {
 	BlockDir  string
 	PartPath  string
 	Transient bool
+	// ReadBack says that the part is about to be read, and so should stay in the page cache.
+	ReadBack bool
 	// Profile asks for Reply.Profile.
 	Profile bool
 }

@@ -88,6 +88,7 @@ func (r *Runner) Prepare(ctx context.Context, a *tracker.Assignment, order *work
 		}
 	}
 	if a.WritesPart {
+		order.ReadBack = !a.PartRests
 		if order.BlockDir, err = os.MkdirTemp(r.config.Blocks.TempDir(), "part"); err != nil {
 			return 0, err
 		}
