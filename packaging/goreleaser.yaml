@@ -25,7 +25,7 @@ archives:
     files:
       - {src: LICENSE, info: *unowned}
       - {src: "*.md", info: *unowned}
-      - {src: docs, info: *unowned}
+      - {src: "docs/*.{md,png,svg}", dst: docs, info: *unowned}
       - {src: examples/weather.txt, info: *unowned}
       - {src: packaging/generated/THIRD-PARTY-NOTICES.txt, strip_parent: true, info: *unowned}
       - {src: packaging/generated/completions, dst: completions, info: *unowned}
@@ -38,7 +38,6 @@ nfpms:
     maintainer: The mrnode project
     section: utils
     priority: optional
-    license: Apache-2.0
     description: |-
       MapReduce with no master to set up
       The same program runs on every machine. The nodes find each other, keep
@@ -61,5 +60,5 @@ nfpms:
       - {src: packaging/debian/copyright, dst: /usr/share/doc/mrnode/copyright}
       - {src: packaging/generated/THIRD-PARTY-NOTICES.txt, dst: /usr/share/doc/mrnode/}
       - {src: "*.md", dst: /usr/share/doc/mrnode/}
-      - {src: docs, dst: /usr/share/doc/mrnode/docs, type: tree}
+      - {src: "docs/*.{md,png,svg}", dst: /usr/share/doc/mrnode/docs/}
       - {src: examples/weather.txt, dst: /usr/share/doc/mrnode/examples/}
