@@ -35,7 +35,7 @@ type Options struct {
 func (o *Options) Register(flags *pflag.FlagSet) {
 	o.flags = flags
 	flags.SortFlags = false
-	flags.StringArrayVarP(&o.Inputs, "input", "i", nil, "a file, folder or glob to read; repeat for more, and write NAME=PATH for a job's named input (`PATH`)")
+	flags.StringArrayVarP(&o.Inputs, "input", "i", nil, "read the file, folder or glob `PATH`; repeat for more, and write NAME=PATH for a job's named input")
 	flags.StringVarP(&o.Output, "output", "o", "", "the `DIR` to create for the result (default: print it)")
 	flags.StringArrayVarP(&o.params, "param", "p", nil, "a parameter of the job, as `KEY=VALUE`")
 	flags.StringArrayVar(&o.Excludes, "exclude", nil, "pass over input files that match this `GLOB`")
