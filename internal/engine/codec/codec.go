@@ -4,7 +4,6 @@
 package codec
 
 import (
-	"encoding/binary"
 	"fmt"
 	"reflect"
 	"time"
@@ -42,10 +41,12 @@ type layout struct {
 	plain    bool
 	aliases  bool
 	pointers bool
-	loneInt  bool // the type is a 64-bit integer, the commonest value
-	number   [binary.MaxVarintLen64]byte
-	buf      []byte
-	arena    memory.Arena
+	// The commonest values, a 64-bit integer and a string, have short cuts.
+	loneInt, loneString bool
+
+	number [maxNumberSize]byte
+	buf    []byte
+	arena  memory.Arena
 }
 
 // For returns the codec of T, or says why T has none.
@@ -60,6 +61,7 @@ func For[T any]() (*Codec[T], error) {
 		c.plain = len(c.fields) == 1 && last.open && last.offset == 0
 	}
 	c.loneInt = len(c.fields) == 1 && c.fields[0] == field{size: 8, kind: kindInt}
+	c.loneString = t.Kind() == reflect.String
 	return c, nil
 }
 

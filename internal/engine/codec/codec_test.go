@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -102,6 +103,31 @@ func TestKeysKeepOrderAndAllFormsReadBack(t *testing.T) {
 }
 
 // Keys are hashed to buckets, so their bytes are part of the shuffle format.
+func TestLoneValuesReadBack(t *testing.T) {
+	numbers, texts := mustFor[int64](t), mustFor[string](t)
+	for shift := range 64 {
+		for _, n := range []int64{1<<shift - 1, 1 << shift, -1 << shift, -1<<shift - 1} {
+			readsBack(t, numbers, n)
+		}
+	}
+	for size := range 300 {
+		readsBack(t, texts, strings.Repeat("a", size))
+		readsBack(t, texts, strings.Repeat("b", size/2))
+	}
+}
+
+// readsBack decodes a value at the very end of its memory, and with more after it.
+func readsBack[T comparable](t *testing.T, c *Codec[T], want T) {
+	t.Helper()
+	value := slices.Clip(bytes.Clone(c.Value(&want)))
+	for _, src := range [][]byte{value, append(value, "\xffollowed"...)} {
+		var got T
+		if size := c.DecodeValue(&got, src); got != want || size != len(value) {
+			t.Fatalf("%v came back as %v, from %d of %d bytes", want, got, size, len(value))
+		}
+	}
+}
+
 func TestKeyBytesAreFixed(t *testing.T) {
 	type key struct {
 		S string

@@ -37,7 +37,7 @@ func (c *Codec[T]) Reversed() *Codec[T] {
 
 // Closed returns a codec whose keys show where they end, so that more may follow.
 func (c *Codec[T]) Closed() *Codec[T] {
-	other := &Codec[T]{layout{fields: slices.Clone(c.fields), aliases: c.aliases, pointers: c.pointers, loneInt: c.loneInt}}
+	other := &Codec[T]{layout{fields: slices.Clone(c.fields), aliases: c.aliases, pointers: c.pointers, loneInt: c.loneInt, loneString: c.loneString}}
 	for i := range other.fields {
 		other.fields[i].open = false
 	}
@@ -151,7 +151,7 @@ func appendTerminated(dst, s []byte) []byte {
 	// Most are short, and two words that overlap move them without a call.
 	if at, n := len(dst), len(s); n >= 4 && n <= 16 && cap(dst)-at >= n+2 {
 		const ones = 0x0101010101010101
-		le, room := binary.LittleEndian, dst[at:at+n+2]
+		room := dst[at : at+n+2]
 		var head, tail uint64
 		if n >= 8 {
 			head, tail = le.Uint64(s), le.Uint64(s[n-8:])

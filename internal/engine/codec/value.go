@@ -5,6 +5,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/mrmesh/mrnode/internal/engine/memory"
 	"github.com/mrmesh/mrnode/internal/engine/record"
 )
 
@@ -13,7 +14,13 @@ func (c *Codec[T]) Value(v *T) []byte { return c.value(unsafe.Pointer(v)) }
 
 func (l *layout) value(base unsafe.Pointer) []byte {
 	if l.loneInt {
-		return binary.AppendVarint(l.number[:0], *(*int64)(base))
+		return putNumber(&l.number, zigzag(*(*int64)(base)))
+	}
+	if s := l.buf[:cap(l.buf)]; l.loneString {
+		if b := bytesAt(base); len(b) < min(0x80, len(s)) {
+			s[0] = byte(len(b))
+			return s[:1+copy(s[1:], b)]
+		}
 	}
 	dst := l.buf[:0]
 	for i := range l.fields {
@@ -24,11 +31,11 @@ func (l *layout) value(base unsafe.Pointer) []byte {
 			s := bytesAt(p)
 			dst = append(binary.AppendUvarint(dst, uint64(len(s))), s...)
 		case kindInt:
-			dst = binary.AppendVarint(dst, f.int(p))
+			dst = appendNumber(dst, zigzag(f.int(p)))
 		case kindUint, kindBool:
-			dst = binary.AppendUvarint(dst, f.bits(p))
+			dst = appendNumber(dst, f.bits(p))
 		case kindFloat:
-			dst = binary.LittleEndian.AppendUint64(dst, f.bits(p))
+			dst = le.AppendUint64(dst, f.bits(p))
 		case kindTime:
 			dst = appendTime(dst, *(*time.Time)(p))
 		}
@@ -45,8 +52,14 @@ func (c *Codec[T]) DecodeValue(v *T, src []byte) int { return c.decodeValue(unsa
 
 func (l *layout) decodeValue(base unsafe.Pointer, src []byte) (at int) {
 	if l.loneInt {
-		*(*int64)(base), at = binary.Varint(src)
-		return at
+		x, size := parseNumber(src)
+		*(*int64)(base) = unzigzag(x)
+		return size
+	}
+	if l.loneString {
+		start, end := record.Field(src, 0)
+		*(*string)(base) = memory.String(src[start:end])
+		return end
 	}
 	for i := range l.fields {
 		f := &l.fields[i]
@@ -57,15 +70,15 @@ func (l *layout) decodeValue(base unsafe.Pointer, src []byte) (at int) {
 			f.setBytes(p, src[start:end])
 			at = end
 		case kindInt:
-			x, n := binary.Varint(src[at:])
-			f.setBits(p, uint64(x))
+			x, n := parseNumber(src[at:])
+			f.setBits(p, uint64(unzigzag(x)))
 			at += n
 		case kindUint, kindBool:
-			x, n := binary.Uvarint(src[at:])
+			x, n := parseNumber(src[at:])
 			f.setBits(p, x)
 			at += n
 		case kindFloat:
-			f.setBits(p, binary.LittleEndian.Uint64(src[at:]))
+			f.setBits(p, le.Uint64(src[at:]))
 			at += 8
 		case kindTime:
 			t, rest := cutTime(src[at:])

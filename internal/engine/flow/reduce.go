@@ -68,7 +68,8 @@ func (s *Shuffle[K, V]) Groups(a *Attempt, reduce func(K, *Group[V])) {
 	})
 }
 
-func (s *Shuffle[K, V]) groups(a *Attempt, borrows bool, reduce func(K, *Group[V])) {
+// readSorted loads the attempt's buckets, and has read walk their records in order.
+func (s *Shuffle[K, V]) readSorted(a *Attempt, read func(*sorter.Cursor)) {
 	folds, frontSize := s.Fold != nil && !a.env.CheckFolds, s.grouperSize(len(a.free))
 	if folds {
 		frontSize = len(a.free) / 3
@@ -84,42 +85,77 @@ func (s *Shuffle[K, V]) groups(a *Attempt, borrows bool, reduce func(K, *Group[V
 	} else {
 		load = newLoader(front, sorted)
 	}
+	a.readBuckets([]loader{load}, nil, func(last bool) {
+		// Ranged buckets are in order already, so each is sorted by itself.
+		if !last && !s.Ranged {
+			return
+		}
+		if cursor, err := sorted.Sort(); a.check(err) {
+			read(cursor)
+			a.check(cursor.Err())
+			sorted.Reset()
+		}
+	})
+}
+
+func (s *Shuffle[K, V]) groups(a *Attempt, borrows bool, reduce func(K, *Group[V])) {
 	if a.env.CheckFolds && (s.Fold != nil || s.Combine != nil) {
 		borrows, reduce = false, s.checked(a, reduce)
 	}
-
 	group := s.newGroup(a, borrows)
 	a.place = func() string { return s.describeStored(group.key) }
 	// A fold leaves one value of each key, and a plain sort spreads a common key
 	// over tasks, so neither has heavy keys.
-	heavy, weighs := newHeavyKeys(), s.Fold == nil && (s.Grouped || !s.Ranged) && !a.env.CheckFolds
+	heavy, weighs := newHeavyKeys(), s.Fold == nil && !s.plainSort() && !a.env.CheckFolds
 	if a.got.reducesLast = weighs && !s.Ranged; a.got.reducesLast {
 		group.reportAt = 0
 	}
-	a.readBuckets([]loader{load}, nil, func(last bool) {
-		// Ranged buckets are in order already, so each is sorted by itself.
-		if (!last && !s.Ranged) || !group.sort(sorted) {
-			return
-		}
-		for group.nextKey() {
+	s.readSorted(a, func(cursor *sorter.Cursor) {
+		for group.start(cursor); group.nextKey(); a.tick() {
 			if reduce(s.keyOf(group), group); weighs && !a.Failed() {
 				heavy.weigh(group.key[s.partSize:], group.weight())
 			}
-			a.tick()
 		}
-		a.check(group.cursor.Err())
-		sorted.Reset()
 	})
 	a.result.Heaviest = s.heaviest(heavy)
 	// A plain sort may cut a common key into pieces, whose number depends on the layout.
-	if s.Grouped || !s.Ranged {
+	if !s.plainSort() {
 		a.count(plan.ReduceInputGroups, group.keys)
 	}
+}
+
+// records is Read for a sort in which nothing looks at a key's values together.
+func (s *Shuffle[K, V]) records(a *Attempt, next Consumer[K, V]) {
+	s.readSorted(a, func(cursor *sorter.Cursor) {
+		a.place = func() string { return s.describeStored(cursor.Key) }
+		for a.err == nil && cursor.Next() {
+			for values, more := cursor.Value, true; more; more = len(values) > 0 && a.err == nil {
+				var key K
+				var value V
+				if s.keys.DecodeKey(&key, cursor.Key); len(values) > 0 {
+					values = values[s.values.DecodeValue(&value, values):]
+				}
+				if !next.Borrows {
+					s.keys.Detach(&key)
+					s.values.Detach(&value)
+				}
+				next.Emit(key, value)
+				a.tick()
+			}
+		}
+		if a.err == nil {
+			a.place = nil // the next bucket takes the key's memory
+		}
+	})
 }
 
 // Read is the source of the shuffle's records in key order: all of them or, if
 // it folds, one for each key.
 func (s *Shuffle[K, V]) Read(a *Attempt, next Consumer[K, V]) {
+	if s.plainSort() && !s.SortValues && s.Combine == nil {
+		s.records(a, next)
+		return
+	}
 	if s.Fold == nil {
 		s.groups(a, next.Borrows, func(key K, group *Group[V]) {
 			for value, ok := group.Next(); ok; value, ok = group.Next() {

@@ -62,6 +62,9 @@ func NewShuffle[K, V any](pairs Pairs[K, V], rules Rules[K, V]) *Shuffle[K, V] {
 	return s
 }
 
+// plainSort reports whether the shuffle only sorts, so that a key may span tasks.
+func (s *Shuffle[K, V]) plainSort() bool { return s.Ranged && !s.Grouped }
+
 // addFunc takes an encoded record, and does not keep it.
 type addFunc func(key, value []byte) error
 
@@ -98,7 +101,7 @@ func (s *Shuffle[K, V]) buckets(a *Attempt) partition.Func {
 	layout := a.task.Layout
 	bucketOf := partition.ByHash(layout.Buckets)
 	switch {
-	case s.Ranged && !s.Grouped:
+	case s.plainSort():
 		if a.spreader = partition.NewSpreader(layout.Bounds); a.spreader != nil {
 			return a.spreader.Bucket
 		}

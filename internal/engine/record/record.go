@@ -51,6 +51,9 @@ func PutHead(dst, key []byte, valueSize int) int {
 // Field returns where the key or value whose length is at data[at] starts and
 // ends. The data must be well formed.
 func Field(data []byte, at int) (start, end int) {
+	if size := data[at]; size < 0x80 {
+		return at + 1, at + 1 + int(size)
+	}
 	size := 0
 	for shift := 0; ; shift += 7 {
 		b := data[at]

@@ -25,7 +25,7 @@ import (
 const (
 	// header ends with the version, which also covers the encoding of records
 	// and the hash that assigns keys to buckets.
-	header = "mrshuf\x00\x01"
+	header = "mrshuf\x00\x02"
 
 	segmentEntrySize = 28
 	bucketEntrySize  = 16

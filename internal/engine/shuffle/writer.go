@@ -75,7 +75,7 @@ func (w *Writer) Append(bucket, order int, records []byte, count int) error {
 		open.Size()+len(records) > SegmentBytes || open.Records()+count > segmentRecords {
 		w.seal()
 		if len(w.pending) >= writeSize {
-			if err := w.flush(); err != nil {
+			if err := w.flush(len(w.pending) &^ (writeSize - 1)); err != nil {
 				return err
 			}
 		}
@@ -118,19 +118,20 @@ func (w *Writer) summarize(s Segment, records []byte) {
 	sum.Digest = xxh3.Hash(link[:])
 }
 
-func (w *Writer) flush() error {
+// flush writes size pending bytes. Aligned writes let the page cache use large pages.
+func (w *Writer) flush(size int) error {
 	err := fault.Point("shuffle.write")
 	if err == nil {
-		err = w.room.Admit(w.file, len(w.pending))
+		err = w.room.Admit(w.file, size)
 	}
 	if err == nil {
-		_, err = w.file.Write(w.pending)
+		_, err = w.file.Write(w.pending[:size])
 	}
 	if err != nil {
 		return &engine.DiskError{Err: err}
 	}
-	w.written += int64(len(w.pending))
-	w.pending = w.pending[:0]
+	w.written += int64(size)
+	w.pending = append(w.pending[:0], w.pending[size:]...)
 	return nil
 }
 
@@ -145,7 +146,7 @@ func (w *Writer) Finish() (Summary, error) {
 		digest:   w.summary.Digest,
 	}
 	w.pending = appendTrailer(w.pending, f, w.segments)
-	if err := w.flush(); err != nil {
+	if err := w.flush(len(w.pending)); err != nil {
 		return Summary{}, err
 	}
 	if err := w.file.Close(); err != nil {

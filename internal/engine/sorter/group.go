@@ -2,11 +2,10 @@ package sorter
 
 import (
 	"bytes"
+	"hash/maphash"
 	"math/bits"
 	"slices"
 	"unsafe"
-
-	"github.com/zeebo/xxh3"
 
 	"github.com/mrmesh/mrnode/internal/engine/memory"
 	"github.com/mrmesh/mrnode/internal/engine/record"
@@ -35,7 +34,8 @@ type Grouper struct {
 
 	members []member
 	groups  []group
-	index   []uint32 // a hash table of group numbers plus one
+	index   []uint32     // a hash table of group numbers plus one
+	seed    maphash.Seed // which cannot show in the result
 	touched uint32
 }
 
@@ -63,6 +63,7 @@ func NewGrouper(area []byte, sorter *Sorter) *Grouper {
 	return &Grouper{
 		sorter:  sorter,
 		data:    data,
+		seed:    maphash.MakeSeed(),
 		members: memory.As[member](members),
 		groups:  memory.As[group](groups),
 		index:   memory.As[uint32](index),
@@ -114,8 +115,7 @@ func (g *Grouper) assign(members []member) []group {
 		for i := range batch {
 			keyStart, keyEnd := record.Field(data, at)
 			start, end := record.Field(data, keyEnd)
-			// The high bits chose the bucket, so they hardly vary.
-			wanted[i] = group{hash: uint32(xxh3.Hash(data[keyStart:keyEnd])), key: uint32(keyStart), keySize: uint32(keyEnd - keyStart)}
+			wanted[i] = group{hash: uint32(maphash.Bytes(g.seed, data[keyStart:keyEnd])), key: uint32(keyStart), keySize: uint32(keyEnd - keyStart)}
 			batch[i], at = member{value: uint32(start), size: uint32(end - start)}, end
 		}
 		g.touch(wanted[:len(batch)], index)
@@ -157,6 +157,7 @@ func (g *Grouper) join(members []member, groups []group) error {
 	if err != nil {
 		return err
 	}
+	clear(room) // brings it into the cache at once
 	data, at := g.data, 0
 	for i, o := range groups {
 		at += record.PutHead(room[at:], data[o.key:o.key+o.keySize], int(o.size))

@@ -40,6 +40,7 @@ type radix struct {
 	data           []byte
 	entries, spare []entry
 	work           []span
+	touched        byte
 	counts         [1 << maxDigitBits]uint32
 }
 
@@ -158,17 +159,29 @@ func (r *radix) insert(s span, src []entry) {
 		}
 		dst[i] = e
 	}
+	r.touchTies(dst, s.depth)
 	for start, end := 0, 1; end < len(dst); start, end = end, end+1 {
 		prefix := dst[start].prefix
 		for end < len(dst) && dst[end].prefix == prefix {
 			end++
 		}
 		if end-start > 1 && byte(prefix) == continues {
-			// Loading now lets the cache misses of many small groups overlap.
 			for i := start; i < end; i++ {
 				dst[i].loadPrefix(r.data, s.depth+prefixBytes)
 			}
 			r.work = append(r.work, span{s.from + uint32(start), s.from + uint32(end), s.depth + prefixBytes})
 		}
 	}
+}
+
+// touchTies loads the keys of sorted entries that tie. With no branch between
+// them, their cache misses overlap.
+func (r *radix) touchTies(sorted []entry, depth uint32) {
+	data, sum := r.data, r.touched
+	for i := 1; i < len(sorted); i++ {
+		differs := sorted[i].prefix ^ sorted[i-1].prefix
+		tie := uint32((differs|-differs)>>63) - 1
+		sum += data[(sorted[i-1].key+depth)&tie] + data[(sorted[i].key+depth)&tie]
+	}
+	r.touched = sum
 }

@@ -139,7 +139,8 @@ func (c *Cursor) Next() bool {
 	e := c.entries[i]
 	key := c.data[e.key : e.key+e.size]
 	start, end := record.Field(c.data, int(e.key+e.size))
-	c.NewKey = i == 0 || !bytes.Equal(key, c.Key)
+	// Equal keys were sorted to the same depth, so their prefixes are equal too.
+	c.NewKey = i == 0 || e.prefix != c.entries[i-1].prefix || !bytes.Equal(key, c.Key)
 	c.Key, c.Value, c.next = key, c.data[start:end], i+1
 	return true
 }

@@ -74,6 +74,13 @@ func (k key) longBytes(store []byte) []byte {
 	return store[4 : 4+le.Uint32(store)]
 }
 
+// touch loads the first three cache lines of a long key, and for any other those
+// of the store, which must not be empty.
+func (k key) touch(store []byte) uint64 {
+	at, last := (k.hi^long)&-(k.hi>>63), uint64(len(store)-1)
+	return uint64(store[at] + store[min(at+64, last)] + store[min(at+128, last)])
+}
+
 // bytes returns the key's bytes, from store or in buf.
 func (k key) bytes(store []byte, buf *[16]byte) []byte {
 	if k.isLong() {

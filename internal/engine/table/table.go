@@ -52,6 +52,8 @@ type slot[V any] struct {
 	value V
 }
 
+func (s *slot[V]) set(k key, value V) { s.lo, s.hi, s.value = k.lo, k.hi, value }
+
 // Table is an open-addressing table with short keys and values in its slots.
 type Table[V any] struct {
 	waiting int
@@ -121,7 +123,7 @@ func (t *Table[V]) Add(b []byte, value V) {
 		t.addLong(b, value)
 		return
 	}
-	t.batch[t.waiting%batchSize] = slot[V]{k, value}
+	t.batch[uint(t.waiting)%batchSize].set(k, value)
 	if t.waiting++; t.waiting == batchSize {
 		t.foldBatch()
 	}
@@ -135,12 +137,16 @@ func (t *Table[V]) StringAdder(calls *int64) func(string, V) {
 	return func(s string, value V) {
 		*calls++
 		b := memory.Bytes(s)
-		if t.resting > 0 || t.waiting == batchSize-1 || !loadsWhole(b) || !overreads {
+		switch {
+		case t.resting > 0:
+			t.resting--
+			t.config.Drain(b, value)
+		case t.waiting < batchSize-1 && loadsWhole(b) && overreads:
+			t.batch[uint(t.waiting)%batchSize].set(loadShort(b), value)
+			t.waiting++
+		default:
 			t.Add(b, value)
-			return
 		}
-		t.batch[uint(t.waiting)%batchSize] = slot[V]{loadShort(b), value}
-		t.waiting++
 	}
 }
 
@@ -152,7 +158,7 @@ func (t *Table[V]) addLong(b []byte, value V) {
 	}
 	var k key
 	t.staged, k = appendLong(t.staged, b, xxh3.Hash(b))
-	t.batch[t.waiting] = slot[V]{k, value}
+	t.batch[t.waiting].set(k, value)
 	if t.waiting++; t.waiting == batchSize || len(t.staged) >= limit {
 		t.foldBatch()
 	}
@@ -206,8 +212,7 @@ func (t *Table[V]) findHomes(batch []slot[V]) {
 		sum := t.touched + touchSlots(unsafe.Pointer(&slots[0]), unsafe.Sizeof(slots[0]), homes)
 		if len(t.staged) > 0 && len(t.store) > 0 {
 			for _, home := range homes {
-				hi := slots[home].hi
-				sum += uint64(t.store[(hi^long)&-(hi>>63)]) // a long key's place, or else 0
+				sum += slots[home].touch(t.store)
 			}
 		}
 		t.touched = sum
@@ -288,9 +293,7 @@ func (t *Table[V]) touchLongKeys(held []slot[V]) {
 		return
 	}
 	for i := range held {
-		if held[i].isLong() {
-			t.touched += uint64(t.store[held[i].hi&^long])
-		}
+		t.touched += held[i].touch(t.store)
 	}
 }
 
