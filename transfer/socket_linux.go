@@ -3,72 +3,91 @@ package transfer
 import (
 	"encoding/binary"
 	"net"
+	"syscall"
 
 	"golang.org/x/net/ipv4"
 	"golang.org/x/sys/unix"
+
+	"github.com/mrmesh/mrnode/internal/base/fault"
 )
 
-const (
-	// The kernel joins up to 64 KiB of one sender's packets into a train.
-	maxTrain     = 64 << 10
-	trainsAtOnce = 4
-	controlSize  = 128
-)
-
-// trainSocket reads a sender's consecutive packets as one (UDP_GRO) and parts them
-// for quic-go, which sends them that way but cannot receive them so. The kernel's
-// work for each packet is otherwise the largest cost of a transfer.
+// trainSocket reads a sender's consecutive packets as one train (UDP_GRO) and parts
+// them for quic-go, which sends them that way but cannot receive them so. The
+// kernel's work for each packet is otherwise the largest cost of a transfer.
 type trainSocket struct {
 	udpSocket
-	batches *ipv4.PacketConn
-	trains  []ipv4.Message
-	waiting []ipv4.Message // the trains that have not been begun
+	raw syscall.RawConn
 
-	train      *ipv4.Message
+	// Only the reader uses these.
+	incoming   message
+	train      [64 << 10]byte
+	control    [128]byte
+	from       *net.UDPAddr
 	rest       []byte // of train
 	packetSize int
 }
 
 func withOffload(socket udpSocket) net.PacketConn {
-	if raw, err := socket.SyscallConn(); err == nil {
-		// A kernel that refuses delivers trains of one packet.
-		_ = raw.Control(func(fd uintptr) { _ = unix.SetsockoptInt(int(fd), unix.IPPROTO_UDP, unix.UDP_GRO, 1) })
+	raw, err := socket.SyscallConn()
+	if err != nil {
+		return socket
 	}
-	s := &trainSocket{udpSocket: socket, batches: ipv4.NewPacketConn(socket.UDPConn), trains: make([]ipv4.Message, trainsAtOnce)}
-	for i := range s.trains {
-		s.trains[i] = ipv4.Message{Buffers: [][]byte{make([]byte, maxTrain)}, OOB: make([]byte, controlSize)}
-	}
-	return s
+	// A kernel that refuses delivers trains of one packet.
+	_ = raw.Control(func(fd uintptr) { _ = unix.SetsockoptInt(int(fd), unix.IPPROTO_UDP, unix.UDP_GRO, 1) })
+	return &trainSocket{udpSocket: socket, raw: raw}
 }
 
 // ReadBatch is the only way in which quic-go reads a socket that has it.
-func (s *trainSocket) ReadBatch(packets []ipv4.Message, flags int) (n int, err error) {
-	if len(s.rest) == 0 && len(s.waiting) == 0 {
-		if n, err = s.batches.ReadBatch(s.trains, flags); err != nil {
+func (s *trainSocket) ReadBatch(packets []ipv4.Message, _ int) (n int, err error) {
+	for len(s.rest) == 0 {
+		if err := s.readTrain(); err != nil {
 			return 0, err
 		}
-		s.waiting = s.trains[:n]
 	}
-	for n = 0; n < len(packets) && (len(s.rest) > 0 || s.nextTrain()); n++ {
+	for ; n < len(packets) && len(s.rest) > 0; n++ {
 		packet, size := &packets[n], min(s.packetSize, len(s.rest))
-		packet.N, packet.NN = copy(packet.Buffers[0], s.rest[:size]), copy(packet.OOB, s.train.OOB[:s.train.NN])
-		packet.Addr, s.rest = s.train.Addr, s.rest[size:]
+		packet.N, packet.NN = copy(packet.Buffers[0], s.rest[:size]), copy(packet.OOB, s.control[:s.incoming.header.Controllen])
+		packet.Addr, s.rest = s.from, s.rest[size:]
 	}
 	return n, nil
 }
 
-func (s *trainSocket) nextTrain() bool {
-	if len(s.waiting) == 0 {
-		return false
+func (s *trainSocket) readTrain() error {
+	m := &s.incoming
+	m.prepare(unix.SYS_RECVMSG, s.train[:], s.control[:])
+	if err := s.raw.Read(m.try); err != nil {
+		return err
 	}
-	s.train, s.waiting = &s.waiting[0], s.waiting[1:]
-	s.rest, s.packetSize = s.train.Buffers[0][:s.train.N], s.train.N
-	for control := s.train.OOB[:s.train.NN]; len(control) > 0; {
+	if err := m.failure("recvmsg"); err != nil {
+		return err
+	}
+	s.from, s.rest, s.packetSize = m.peer(), s.train[:m.size], int(m.size)
+	for control := s.control[:m.header.Controllen]; len(control) > 0; {
 		header, body, rest, err := unix.ParseOneSocketControlMessage(control)
 		if err == nil && header.Level == unix.IPPROTO_UDP && header.Type == unix.UDP_GRO {
 			s.packetSize = int(binary.NativeEndian.Uint32(body))
 		}
 		control = rest
 	}
-	return true
+	return nil
+}
+
+// WriteMsgUDP is the only way in which quic-go writes to a socket that has it.
+func (s *trainSocket) WriteMsgUDP(data, control []byte, to *net.UDPAddr) (int, int, error) {
+	if to.Zone != "" {
+		return s.udpSocket.WriteMsgUDP(data, control, to)
+	}
+	if fault.DropPacket(to) {
+		return len(data), len(control), nil
+	}
+	var m message
+	m.prepare(unix.SYS_SENDMSG, data, control)
+	m.setPeer(to)
+	if err := s.raw.Write(m.try); err != nil {
+		return 0, 0, err
+	}
+	if err := m.failure("sendmsg"); err != nil {
+		return 0, 0, err
+	}
+	return len(data), len(control), nil
 }

@@ -25,7 +25,7 @@ func TestTrainsArePartedIntoTheirPackets(t *testing.T) {
 	random := rand.New(noise)
 	for round := range 100 {
 		var sent, got []packet
-		for range 1 + random.IntN(2*trainsAtOnce) {
+		for range 1 + random.IntN(8) {
 			sender, size := senders[random.IntN(len(senders))], 1+random.IntN(MaxPacket)
 			train := make([]byte, 1+random.IntN(10*size))
 			_, _ = noise.Read(train) // always nil
