@@ -240,7 +240,7 @@ type wanted struct {
 	writeErr     error
 }
 
-var readBuffers = sync.Pool{New: func() any { return new([256 << 10]byte) }}
+var readBuffers = sync.Pool{New: func() any { return new([ShuffleBuffer]byte) }}
 
 func (r *wanted) get(ctx context.Context, peer Peer, limit time.Duration) error {
 	path := fmt.Sprintf("%s?id=%v&offset=%d&length=%d", GetBlockPath, r.id, r.offset, r.left)
@@ -249,7 +249,7 @@ func (r *wanted) get(ctx context.Context, peer Peer, limit time.Duration) error 
 		return err
 	}
 	defer reply.Close()
-	buffer := readBuffers.Get().(*[256 << 10]byte)
+	buffer := readBuffers.Get().(*[ShuffleBuffer]byte)
 	defer readBuffers.Put(buffer)
 	for r.left > 0 && err == nil {
 		var n int

@@ -47,9 +47,11 @@ func (p Peer) FetchSources(ctx context.Context, a *tracker.Assignment, holding t
 	if err := holding.Check(files); err != nil {
 		return nil, err
 	}
-	sources, buffer, offset := make([]plan.Source, len(files)), make([]byte, ShuffleBuffer), int64(0)
+	buffer := readBuffers.Get().(*[ShuffleBuffer]byte)
+	defer readBuffers.Put(buffer)
+	sources, offset := make([]plan.Source, len(files)), int64(0)
 	for i, file := range files {
-		size, err := copySource(reply, w, buffer)
+		size, err := copySource(reply, w, buffer[:])
 		if err != nil {
 			return nil, err
 		}

@@ -37,6 +37,19 @@ func TestNewLeaderRunsNothingAgain(t *testing.T) {
 	}
 }
 
+func TestSmallShuffleInALargeMeshKeepsToAFewNodes(t *testing.T) {
+	const nodes = 20
+	// A record weighs 256 KiB, so these are 40 and 240 MiB.
+	for perBlock, want := range map[int]int{8: 4, 48: nodes} {
+		w := newWorld(t, 1, nodes, 1)
+		w.put(nodes, perBlock, nodes)
+		job := w.finish(w.submit(tracker.Spec{SplitSize: int64(2 * perBlock)}, behaviour{plan: chain(plan.ToHash), ticks: takes(5)}))
+		if w.checkOutput(job, nodes*perBlock); job.Stages[1].Tasks != want {
+			t.Errorf("%d records have %d reducers, not %d", nodes*perBlock, job.Stages[1].Tasks, want)
+		}
+	}
+}
+
 func TestRestartedNodeOffersItsMapOutput(t *testing.T) {
 	w, id := midReduce(t)
 	w.nodes[0].up = false

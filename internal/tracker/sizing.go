@@ -39,6 +39,10 @@ const (
 
 	reduceBytes    = 32 * mib
 	minReduceBytes = 1 * mib
+	// Two nodes spend about as much on a new connection as on moving this much through it.
+	connectionBytes = 512 * kib
+	// Connections to so few nodes cost less than a worker's start.
+	fewHolders = 8
 
 	sampleWindow           = 4 * kib
 	sampleWindowsPerBucket = 2
@@ -101,7 +105,7 @@ func (v view) planStage(job *Job, index int, weights []int64) (open *OpenStage, 
 			open.Tasks = append(open.Tasks, Task{Reads: []TaskID{id}, Buckets: plan.Range{To: 1}, Bytes: job.winner(id).Result.Bytes})
 		}
 	default:
-		open.Tasks = planReduces(job.Stages[stage.Inputs[0]].Layout, bytes, weights, slots)
+		open.Tasks = planReduces(job.Stages[stage.Inputs[0]].Layout, bytes, weights, reduceSlots(bytes, slots, nodes, job.holderCount(index)))
 	}
 	if len(open.Tasks) == 0 {
 		open.Tasks = []Task{{}} // so that there is a part, if only an empty one
@@ -277,6 +281,26 @@ func bucketCount(sink plan.Sink, bytes int64, slots, reducers int) int {
 		return reducers * min(ceilDiv(buckets, reducers), plan.MaxBuckets/reducers)
 	}
 	return buckets
+}
+
+// holderCount returns how many nodes have some of a stage's input, which is complete.
+func (j *Job) holderCount(index int) int {
+	holders := map[string]bool{}
+	for _, input := range j.Plan.Stages[index].Inputs {
+		for _, task := range j.Stages[input].Tasks {
+			holders[task.Winner.Node] = true
+		}
+	}
+	return len(holders)
+}
+
+// reduceSlots returns how many slots to spread a shuffle over. Each node that reduces
+// connects to every holder, so a small shuffle in a large mesh keeps to a few.
+func reduceSlots(bytes int64, slots, nodes, holders int) int {
+	if holders <= fewHolders || bytes >= int64(nodes)*int64(holders)*connectionBytes {
+		return slots
+	}
+	return max(1, int(bytes/(int64(holders)*connectionBytes)))
 }
 
 // reducerCount fills whole waves of slots, unless that would make tiny parts.

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -25,6 +26,8 @@ import (
 
 const parallelFetches = 4
 
+var replyWriters = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, api.ShuffleBuffer) }}
+
 func (r *Runner) serveShuffle(w http.ResponseWriter, req *http.Request) {
 	var request api.ShuffleRequest
 	if err := errors.Join(api.ReadRequest(req, &request), fault.Point("shuffle.serve")); err != nil {
@@ -37,8 +40,13 @@ func (r *Runner) serveShuffle(w http.ResponseWriter, req *http.Request) {
 		return
 	}
 	// A reply that ends early tells the reducer's node all that it can use.
-	out := bufio.NewWriterSize(w, api.ShuffleBuffer)
-	defer func() { _ = out.Flush() }()
+	out := replyWriters.Get().(*bufio.Writer)
+	out.Reset(w)
+	defer func() {
+		_ = out.Flush()
+		out.Reset(nil)
+		replyWriters.Put(out)
+	}()
 	list := wire.Marshal(files)
 	_, _ = out.Write(append(binary.LittleEndian.AppendUint64(nil, uint64(len(list))), list...)) // the error sticks
 	for _, file := range files {

@@ -71,35 +71,26 @@ func (s *Slice) include(e extent) {
 // Size returns how many bytes WriteTo writes.
 func (s *Slice) Size() int64 { return s.size }
 
-// WriteTo writes the slice. All writes but the last are large.
-func (s *Slice) WriteTo(w io.Writer) (int64, error) {
-	counted := &countingWriter{w: w}
-	out := bufio.NewWriterSize(counted, int(min(s.size, writeSize)))
-	_, _ = out.WriteString(header) // the error sticks until Flush
+// WriteTo writes the slice. All writes but the last are large. If w is a large
+// bufio.Writer, the file is read straight into it, and it is not flushed.
+func (s *Slice) WriteTo(w io.Writer) (written int64, err error) {
+	out := bufio.NewWriterSize(w, int(min(s.size, writeSize)))
+	n, _ := out.WriteString(header) // the error sticks
+	written = int64(n)
 	for _, e := range s.extents {
 		n, err := out.ReadFrom(io.NewSectionReader(s.file, e.offset, e.length))
-		if err != nil {
-			return counted.n, err
+		if written += n; err != nil {
+			return written, err
 		}
 		if n < e.length {
-			return counted.n, fmt.Errorf("%s: %w", s.file.Name(), errCutShort)
+			return written, fmt.Errorf("%s: %w", s.file.Name(), errCutShort)
 		}
 	}
-	_, _ = out.Write(s.trailer) // as above
-	err := out.Flush()
-	return counted.n, err
+	if n, err = out.Write(s.trailer); err == nil && out != w {
+		err = out.Flush()
+	}
+	return written + int64(n), err
 }
 
 // Close releases the file.
 func (s *Slice) Close() error { return s.file.Close() }
-
-type countingWriter struct {
-	w io.Writer
-	n int64
-}
-
-func (c *countingWriter) Write(p []byte) (int, error) {
-	n, err := c.w.Write(p)
-	c.n += int64(n)
-	return n, err
-}
