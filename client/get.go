@@ -33,8 +33,8 @@ func (c *Client) Get(ctx context.Context, pattern, local string, options GetOpti
 	if local == "" {
 		return wire.Errorf(wire.Invalid, "the local path is empty")
 	}
-	if jobspec.PlaceOf(local) == jobspec.Mesh {
-		return wire.Errorf(wire.Invalid, "%s is in the mesh, where a local path or an s3:// URL is wanted", local)
+	if err := jobspec.CheckLocal(local); err != nil && !s3store.IsURL(local) {
+		return err
 	}
 	found, err := c.locateTrees(ctx, pattern)
 	if err != nil {

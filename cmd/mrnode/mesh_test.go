@@ -141,6 +141,7 @@ func TestResultOutlivesItsClient(t *testing.T) {
 	run := u.startProgram("/bin/sh", "-c", `exec "$0" run sort -i in 1<>pipe`, mrnodePath)
 	id := u.awaitJobID(run)
 	u.check(run.Process.Kill())
+	u.fails(2, "a local path is wanted", "job", "output", id, "-o", "mesh:/out")
 	peek := u.startProgram("/bin/sh", "-c", `"$0" job output "$1" | head -c 1`, mrnodePath, id)
 	u.equal(u.exits(peek, 0), sortedLines(text)[:1])
 	u.ok("job", "output", id, "-o", "out")

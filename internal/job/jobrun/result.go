@@ -6,6 +6,7 @@ import (
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/job/jobcli"
+	"github.com/mrmesh/mrnode/internal/job/jobspec"
 	"github.com/mrmesh/mrnode/internal/job/outdir"
 )
 
@@ -18,6 +19,9 @@ func Watch(ctx context.Context, mesh *client.Client, id string, console *jobcli.
 // Fetch waits for a job whose result was to come to its client, and saves that
 // as the new folder dir, or else prints it.
 func Fetch(ctx context.Context, mesh *client.Client, id, dir string, console *jobcli.Console) error {
+	if err := jobspec.CheckLocal(dir); err != nil {
+		return err
+	}
 	job, err := Watch(ctx, mesh, id, console)
 	switch {
 	case err != nil:

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/job/inputs"
 	"github.com/mrmesh/mrnode/internal/plan"
@@ -29,6 +30,14 @@ func PlaceOf(path string) Place {
 		}
 	}
 	return Local
+}
+
+// CheckLocal refuses a path that would make a local folder of another place's prefix.
+func CheckLocal(path string) error {
+	if PlaceOf(path) != Local || strings.Contains(path, "://") {
+		return wire.Errorf(wire.Invalid, "%s is not on this machine, where a local path is wanted", path)
+	}
+	return nil
 }
 
 // Search is some patterns of one input that are looked up together, in one place.
