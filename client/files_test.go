@@ -210,6 +210,22 @@ func TestForcedGetDoesNotMixTwoOutputs(t *testing.T) {
 	}
 }
 
+func TestAnOutputThatIsHalfReplacedHasNoMarker(t *testing.T) {
+	local := writeTree(t, map[string]string{
+		"new/_SUCCESS": "", "new/part-00000": "new", // the next part is missing, so the move stops there
+		"out/_SUCCESS": "", "out/part-00000": "old", "out/part-00001": "old",
+	})
+	tree := []catalog.Entry{{File: catalog.File{Path: "/out"}, Folder: true}}
+	for _, name := range []string{"_SUCCESS", "part-00000", "part-00001"} {
+		tree = append(tree, catalog.Entry{File: catalog.File{Path: "/out/" + name}})
+	}
+	err := placeOver(local+"/new", local+"/out", tree)
+	got := readTree(t, local)
+	if _, marked := got["out/_SUCCESS"]; err == nil || marked || got["out/part-00000"] != "new" {
+		t.Errorf("got %v and %q", err, got)
+	}
+}
+
 func TestReadAheadKeepsOrder(t *testing.T) {
 	_, c := startMesh(t, 2)
 	data := make([]byte, 2*segmentSize+5)

@@ -91,13 +91,30 @@ func placeOver(temp, target string, tree []catalog.Entry) error {
 	if err := catalog.CheckLeftovers(copied, existing); err != nil {
 		return err
 	}
-	changed := map[string]bool{}
+	return renameEach(parent, tree, func(entry catalog.Entry) (string, string) { return in(temp, entry), in(target, entry) })
+}
+
+// renameEach leaves an output without its marker for as long as it has parts of two runs.
+func renameEach(parent *os.Root, tree []catalog.Entry, paths func(catalog.Entry) (from, to string)) (err error) {
+	var others, markers []catalog.Entry
 	for _, entry := range tree {
-		to := in(target, entry)
+		if entry.Folder || path.Base(entry.Path) != catalog.SuccessMarker {
+			others = append(others, entry)
+			continue
+		}
+		markers = append(markers, entry)
+		_, to := paths(entry)
+		if err := parent.Remove(to); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	changed := map[string]bool{}
+	for _, entry := range append(others, markers...) {
+		from, to := paths(entry)
 		if changed[filepath.Dir(to)] = true; entry.Folder {
 			err = parent.MkdirAll(to, 0o777)
 		} else {
-			err = parent.Rename(in(temp, entry), to)
+			err = parent.Rename(from, to)
 		}
 		if err != nil {
 			return err
