@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 
@@ -35,10 +36,8 @@ and make the exit code 1. The mesh replaces a damaged copy from a sound one.`,
 				} else {
 					err = printDamage(cmd.OutOrStdout(), result.Damaged)
 				}
-				if err != nil {
-					return err
-				}
-				return concludeCheck(cmd.ErrOrStderr(), result)
+				// Damage goes first, since a pipe that has closed counts as success.
+				return cmp.Or(concludeCheck(cmd.ErrOrStderr(), result), err)
 			})
 		},
 	}
