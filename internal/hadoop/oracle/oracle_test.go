@@ -99,7 +99,15 @@ func askHadoop(t *testing.T, questions []question, folder string) []byte {
 	if _, err := exec.LookPath("javac"); err != nil || len(jars) == 0 {
 		t.Skip("needs a JDK, and the jars of: bench/rivals/install.sh spark")
 	}
-	java := exec.CommandContext(t.Context(), "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", strings.Join(jars, ":"), "testdata/Oracle.java", folder)
+	classes := t.TempDir()
+	classPath := strings.Join(append(jars, classes), ":")
+	// The path and classfile checks would report on the jars.
+	javac := exec.CommandContext(t.Context(), "javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-Xlint:all,-path,-classfile", "-Werror",
+		"-cp", classPath, "-d", classes, "testdata/Oracle.java")
+	if said, err := javac.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, said)
+	}
+	java := exec.CommandContext(t.Context(), "java", "-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-cp", classPath, "Oracle", folder)
 	var stderr bytes.Buffer
 	java.Stdin, java.Stderr, java.Env = bytes.NewReader(encode(questions)), &stderr, append(os.Environ(), "LC_ALL=C.UTF-8")
 	answers, err := java.Output()
