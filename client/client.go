@@ -28,7 +28,7 @@ const (
 // Errors to look for with [errors.Is].
 var (
 	// ErrNoMesh means that no peer answered.
-	ErrNoMesh = errors.New("no mesh answered")
+	ErrNoMesh = api.ErrNoMesh
 	// ErrNotFound means that a file, job or node does not exist.
 	ErrNotFound error = wire.NotFound
 	// ErrExists means that a file or an output is in the way.

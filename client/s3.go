@@ -12,6 +12,7 @@ import (
 
 	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/job/inputs"
 	"github.com/mrmesh/mrnode/internal/s3/s3store"
 )
 
@@ -32,7 +33,7 @@ func (s *survey) addObjects(ctx context.Context, url string, inside bool) error 
 	}
 	objects, err := store.Under(ctx, url)
 	base := strings.TrimSuffix(url, "/") + "/"
-	if wild := strings.IndexAny(url, "*?[{"); err == nil && len(objects) == 0 && wild >= 0 {
+	if wild := strings.IndexAny(url, inputs.Wildcards); err == nil && len(objects) == 0 && wild >= 0 {
 		objects, err = store.Find(ctx, []string{url}, nil)
 		base = url[:strings.LastIndexByte(url[:wild], '/')+1]
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/transfer"
 )
@@ -18,9 +19,6 @@ const (
 	joinPatience = 5 * time.Second
 	probePause   = 100 * time.Millisecond
 )
-
-// ErrNoMesh means that a new node found no mesh to join.
-var ErrNoMesh = errors.New("no mesh answered")
 
 // enrol gives a node with an empty data directory its identity and token. A
 // join that fails never founds a mesh.
@@ -92,7 +90,7 @@ func probe(ctx context.Context, token transfer.Token, addrs []string, pause time
 func askMeshID(ctx context.Context, token transfer.Token, addrs []string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, joinPatience)
 	defer cancel()
-	failure := fmt.Errorf("%w at %s", ErrNoMesh, strings.Join(addrs, ", "))
+	failure := fmt.Errorf("%w at %s", api.ErrNoMesh, strings.Join(addrs, ", "))
 	refusing := map[string]bool{}
 	for sightings := probe(ctx, token, addrs, probePause); ctx.Err() == nil; {
 		select {
@@ -102,7 +100,7 @@ func askMeshID(ctx context.Context, token transfer.Token, addrs []string) (strin
 			case seen.hasMesh():
 				return seen.Mesh, nil
 			case seen.Forming():
-				failure = fmt.Errorf("%w at %s: %w; pass the same --join and --expect to wait with it", ErrNoMesh, seen.addr, transfer.ErrForming)
+				failure = fmt.Errorf("%w at %s: %w; pass the same --join and --expect to wait with it", api.ErrNoMesh, seen.addr, transfer.ErrForming)
 			case transfer.Incompatible(seen.err):
 				failure, refusing[seen.addr] = seen.err, true
 				if len(refusing) == len(addrs) {

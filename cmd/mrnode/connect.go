@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
+	"github.com/mrmesh/mrnode/internal/job/jobcli"
 	"github.com/mrmesh/mrnode/node"
 	"github.com/mrmesh/mrnode/transfer"
 )
@@ -131,7 +132,7 @@ func parseAddrs(flag, list string) (addrs []string, err error) {
 		}
 		_, port, _ := net.SplitHostPort(addr)
 		if _, err := strconv.ParseUint(port, 10, 16); err != nil || strings.Contains(addr, "/") {
-			return nil, usageErrorf("%s %q: want HOST:PORT", flag, list)
+			return nil, jobcli.Usagef("%s %q: want HOST:PORT", flag, list)
 		}
 		addrs = append(addrs, addr)
 	}

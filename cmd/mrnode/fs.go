@@ -5,6 +5,7 @@ import (
 
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/job/jobcli"
 )
 
 func newFSCommand() *cobra.Command {
@@ -32,7 +33,7 @@ the shell leaves it alone.`,
 func withFiles(cmd *cobra.Command, paths []string, use func(*client.Client) error) error {
 	for _, path := range paths {
 		if _, err := catalog.CleanPath(path); err != nil {
-			return usageErrorf("%v", err)
+			return jobcli.Usagef("%v", err)
 		}
 	}
 	mesh, err := connect(cmd)

@@ -11,6 +11,7 @@ import (
 	"github.com/mrmesh/mrnode/client"
 	"github.com/mrmesh/mrnode/internal/base/term"
 	"github.com/mrmesh/mrnode/internal/catalog"
+	"github.com/mrmesh/mrnode/internal/job/jobcli"
 )
 
 func newPutCommand() *cobra.Command {
@@ -34,11 +35,11 @@ same command goes on from where it was.`,
 			locals, dest := args[:len(args)-1], args[len(args)-1]
 			switch options.BlockSize = int64(blockSize); {
 			case options.Replicas < 1 || options.Replicas > catalog.MaxReplicas:
-				return usageErrorf("--replicas must be from 1 to %d", catalog.MaxReplicas)
+				return jobcli.Usagef("--replicas must be from 1 to %d", catalog.MaxReplicas)
 			case blockSize < 1 || blockSize > catalog.MaxBlockSize:
-				return usageErrorf("--block-size must be from 1 B to %v", term.Size(catalog.MaxBlockSize))
+				return jobcli.Usagef("--block-size must be from 1 B to %v", term.Size(catalog.MaxBlockSize))
 			case len(locals) > 1 && slices.Contains(locals, "-"):
-				return usageErrorf("stdin (-) cannot be put together with other files")
+				return jobcli.Usagef("stdin (-) cannot be put together with other files")
 			}
 			return withFiles(cmd, []string{dest}, func(mesh *client.Client) error {
 				bar := term.NewTransfer(cmd.ErrOrStderr(), "put")

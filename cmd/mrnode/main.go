@@ -14,7 +14,6 @@ import (
 	"github.com/mrmesh/mrnode/internal/job/jobcli"
 	"github.com/mrmesh/mrnode/internal/job/jobprog"
 	"github.com/mrmesh/mrnode/internal/worker"
-	"github.com/mrmesh/mrnode/node"
 	"github.com/mrmesh/mrnode/transfer"
 )
 
@@ -66,10 +65,8 @@ func newRootCommand() (*cobra.Command, *bool) {
 
 func isNoMesh(err error) bool {
 	_, badToken := errors.AsType[tokenError](err)
-	return badToken || errors.Is(err, client.ErrNoMesh) || errors.Is(err, node.ErrNoMesh) || transfer.Incompatible(err)
+	return badToken || errors.Is(err, client.ErrNoMesh) || transfer.Incompatible(err)
 }
-
-func usageErrorf(format string, args ...any) error { return jobcli.Usagef(format, args...) }
 
 func printJSON(cmd *cobra.Command, value any) error {
 	return jobcli.PrintJSON(cmd.OutOrStdout(), value)

@@ -28,7 +28,7 @@ func (f *runFlags) registerRunning(cmd *cobra.Command) {
 func oneJob(_ *cobra.Command, args []string) error {
 	switch {
 	case len(args) == 0:
-		return usageErrorf("name a job: a built-in (%s), a Go package folder or a built job program", jobprog.Builtins())
+		return jobcli.Usagef("name a job: a built-in (%s), a Go package folder or a built job program", jobprog.Builtins())
 	case len(args) > 1:
 		return jobcli.StrayArgument(args[1])
 	}
@@ -68,7 +68,7 @@ Ctrl-C cancels the job. On a mesh, a client that is killed leaves it running.`,
 func (f *runFlags) check(cmd *cobra.Command) error {
 	switch {
 	case f.Replicas < 1 || f.Replicas > catalog.MaxReplicas:
-		return usageErrorf("--replicas must be between 1 and %d", catalog.MaxReplicas)
+		return jobcli.Usagef("--replicas must be between 1 and %d", catalog.MaxReplicas)
 	case !cmd.Flags().Changed("nodes"):
 		return nil
 	case cmd.Flags().Changed("peer"):

@@ -96,7 +96,7 @@ func readEnvironment(flags *pflag.FlagSet) (err error) {
 			return
 		}
 		if bad := flags.Set(flag.Name, value); bad != nil {
-			err = usageErrorf("%s: %v", variable, bad)
+			err = jobcli.Usagef("%s: %v", variable, bad)
 		}
 	})
 	return err
@@ -127,20 +127,20 @@ func (f *startFlags) checkValues(cmd *cobra.Command) error {
 	c, changed := &f.config, cmd.Flags().Changed
 	switch {
 	case c.DataDir == "":
-		return usageErrorf("--data is empty")
+		return jobcli.Usagef("--data is empty")
 	case changed("slots") && (c.Slots < 1 || c.Slots > jobcli.MaxSlots):
-		return usageErrorf("--slots must be between 1 and %d", jobcli.MaxSlots)
+		return jobcli.Usagef("--slots must be between 1 and %d", jobcli.MaxSlots)
 	case changed("memory") && f.memory < plan.MinTaskMemory:
-		return usageErrorf("--memory must be at least %v", term.Size(plan.MinTaskMemory))
+		return jobcli.Usagef("--memory must be at least %v", term.Size(plan.MinTaskMemory))
 	case changed("repair-after") && c.RepairAfter <= 0:
-		return usageErrorf("--repair-after must be above zero")
+		return jobcli.Usagef("--repair-after must be above zero")
 	case changed("forget-after") && c.ForgetAfter <= 0:
-		return usageErrorf("--forget-after must be above zero")
+		return jobcli.Usagef("--forget-after must be above zero")
 	case max(len(c.Name), len(c.Zone)) > maxLabel || term.Safe(c.Name+c.Zone) != c.Name+c.Zone:
-		return usageErrorf("--name and --zone must be plain text of at most %d bytes", maxLabel)
+		return jobcli.Usagef("--name and --zone must be plain text of at most %d bytes", maxLabel)
 	}
 	if _, _, err := net.SplitHostPort(c.MetricsAddr); err != nil && c.MetricsAddr != "" && c.MetricsAddr != node.MetricsOff {
-		return usageErrorf("--metrics-addr %q: want HOST:PORT or %s", c.MetricsAddr, node.MetricsOff)
+		return jobcli.Usagef("--metrics-addr %q: want HOST:PORT or %s", c.MetricsAddr, node.MetricsOff)
 	}
 	return nil
 }
@@ -153,18 +153,18 @@ func (f *startFlags) parseAddrs(cmd *cobra.Command) (err error) {
 			return err
 		}
 		if *addr = strings.Join(addrs, ","); len(addrs) > 1 {
-			return usageErrorf("%s takes one address", flag)
+			return jobcli.Usagef("%s takes one address", flag)
 		}
 	}
 	if c.Join, err = parseAddrs("--join", strings.Join(f.join, ",")); err != nil {
 		return err
 	}
 	if changed("join") && len(c.Join) == 0 {
-		return usageErrorf("--join is empty; leave it out to found a mesh")
+		return jobcli.Usagef("--join is empty; leave it out to found a mesh")
 	}
 	c.Join = slices.Compact(slices.Sorted(slices.Values(c.Join)))
 	if changed("expect") && (c.Expect < 1 || c.Expect != len(c.Join)) {
-		return usageErrorf("--expect is %d, but --join names %s; name each node that is to form the mesh, this one too", c.Expect, term.Count(len(c.Join), "node"))
+		return jobcli.Usagef("--expect is %d, but --join names %s; name each node that is to form the mesh, this one too", c.Expect, term.Count(len(c.Join), "node"))
 	}
 	return nil
 }
@@ -172,7 +172,7 @@ func (f *startFlags) parseAddrs(cmd *cobra.Command) (err error) {
 func newLogger(w io.Writer, format, level string) (*slog.Logger, error) {
 	var least slog.Level
 	if least.UnmarshalText([]byte(level)) != nil {
-		return nil, usageErrorf("--log-level %q: want debug, info, warn or error", level)
+		return nil, jobcli.Usagef("--log-level %q: want debug, info, warn or error", level)
 	}
 	switch options := (&slog.HandlerOptions{Level: least}); strings.ToLower(format) {
 	case "text":
@@ -180,7 +180,7 @@ func newLogger(w io.Writer, format, level string) (*slog.Logger, error) {
 	case "json":
 		return slog.New(slog.NewJSONHandler(w, options)), nil
 	}
-	return nil, usageErrorf("--log-format %q: want text or json", format)
+	return nil, jobcli.Usagef("--log-format %q: want text or json", format)
 }
 
 func (f *startFlags) run(cmd *cobra.Command) error {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/mrmesh/mrnode/internal/job/jobcli"
 	"github.com/mrmesh/mrnode/node"
 )
 
@@ -55,7 +56,7 @@ func holdsNode(dir string) (bool, error) {
 
 func permitNewNode(dir string) error {
 	if dir == "" {
-		return usageErrorf("--data is empty")
+		return jobcli.Usagef("--data is empty")
 	}
 	switch held, err := holdsNode(dir); {
 	case err != nil:

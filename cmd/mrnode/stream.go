@@ -29,7 +29,7 @@ Paths, and where the job runs, are as for "mrnode run".`,
   mrnode stream --mapper 'cut -f 1,3' --key-fields 2 --sort-by '-k1,1 -k2,2nr' --partition-fields 1 -i scores.tsv`,
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {
-				return usageErrorf("%v; a command with spaces needs quotes too", jobcli.StrayArgument(args[0]))
+				return jobcli.Usagef("%v; a command with spaces needs quotes too", jobcli.StrayArgument(args[0]))
 			}
 			return nil
 		},

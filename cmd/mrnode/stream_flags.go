@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/mrmesh/mrnode/internal/job/jobcli"
 	"github.com/mrmesh/mrnode/internal/job/jobrun"
 	"github.com/mrmesh/mrnode/internal/streaming"
 	"github.com/mrmesh/mrnode/internal/streaming/keyfield"
@@ -105,7 +106,7 @@ func (s *streamFlags) given() bool {
 func (s *streamFlags) refuse() (err error) {
 	s.flags.VisitAll(func(flag *pflag.Flag) {
 		if flag.Changed {
-			err = cmp.Or(err, usageErrorf("--%s belongs to a streaming job, which has --mapper in place of JOB", flag.Name))
+			err = cmp.Or(err, jobcli.Usagef("--%s belongs to a streaming job, which has --mapper in place of JOB", flag.Name))
 		}
 	})
 	return err
@@ -130,22 +131,22 @@ func (s *streamFlags) describe(cmd *cobra.Command, job *jobrun.Job) error {
 func (s *streamFlags) check(flags *pflag.FlagSet) error {
 	for _, name := range []string{"mapper", "combiner", "reducer", "separator", "sort-by"} {
 		if text := flags.Lookup(name).Value.String(); flags.Changed(name) && (text == "" || name != "separator" && strings.TrimSpace(text) == "") {
-			return usageErrorf("--%s is empty", name)
+			return jobcli.Usagef("--%s is empty", name)
 		}
 	}
 	switch {
 	case !s.given():
-		return usageErrorf("name a command with --mapper or --reducer")
+		return jobcli.Usagef("name a command with --mapper or --reducer")
 	case flags.Changed("param"):
-		return usageErrorf("a streaming job takes no -p; give its commands variables with --cmdenv")
+		return jobcli.Usagef("a streaming job takes no -p; give its commands variables with --cmdenv")
 	case s.combiner != "" && s.reducer == "":
-		return usageErrorf("--combiner needs --reducer, since it sees only some of a key's lines")
+		return jobcli.Usagef("--combiner needs --reducer, since it sees only some of a key's lines")
 	case s.keyFields < 1:
-		return usageErrorf("--key-fields must be at least 1")
+		return jobcli.Usagef("--key-fields must be at least 1")
 	case flags.Changed("partition-fields") && (s.partitionFields < 1 || s.partitionFields > s.keyFields):
-		return usageErrorf("--partition-fields must be between 1 and --key-fields, which is %d", s.keyFields)
+		return jobcli.Usagef("--partition-fields must be between 1 and --key-fields, which is %d", s.keyFields)
 	case s.codec != "" && outputCodecs[s.codec] == "":
-		return usageErrorf("--compress takes one of %s", namesOf(outputCodecs))
+		return jobcli.Usagef("--compress takes one of %s", namesOf(outputCodecs))
 	}
 	return nil
 }
@@ -153,18 +154,18 @@ func (s *streamFlags) check(flags *pflag.FlagSet) error {
 func (s *streamFlags) checkInput(flags *pflag.FlagSet) error {
 	format, known := inputFormats[s.format]
 	if !known {
-		return usageErrorf("--input-format takes one of %s", namesOf(inputFormats))
+		return jobcli.Usagef("--input-format takes one of %s", namesOf(inputFormats))
 	}
 	for _, name := range slices.Sorted(maps.Keys(formatsOf)) {
 		if flags.Changed(name) && !slices.Contains(formatsOf[name], s.format) {
-			return usageErrorf("--%s goes only with --input-format %s", name, strings.Join(formatsOf[name], " or "))
+			return jobcli.Usagef("--%s goes only with --input-format %s", name, strings.Join(formatsOf[name], " or "))
 		}
 	}
 	switch {
 	case flags.Changed("lines-per-map") && s.input.LinesPerMap < 1:
-		return usageErrorf("--lines-per-map must be at least 1")
+		return jobcli.Usagef("--lines-per-map must be at least 1")
 	case format == streaming.Fixed && !flags.Changed("record-length"):
-		return usageErrorf("--input-format fixed needs --record-length")
+		return jobcli.Usagef("--input-format fixed needs --record-length")
 	}
 	return nil
 }
@@ -205,11 +206,11 @@ func (s *streamFlags) keys(separator string) (streaming.Keys, error) {
 	}
 	specs, err := keyfield.Parse(s.sortBy)
 	if err != nil {
-		return keys, usageErrorf("--sort-by: %v", err)
+		return keys, jobcli.Usagef("--sort-by: %v", err)
 	}
 	for _, spec := range specs {
 		if spec.Field > s.keyFields {
-			return keys, usageErrorf("--sort-by names field %d, which is not in the key; raise --key-fields", spec.Field)
+			return keys, jobcli.Usagef("--sort-by names field %d, which is not in the key; raise --key-fields", spec.Field)
 		}
 	}
 	options := strings.Fields(s.sortBy)
@@ -250,7 +251,7 @@ func variables(arguments []string) (env []string, _ error) {
 			value, found = os.LookupEnv(name)
 		}
 		if name == "" || !found {
-			return nil, usageErrorf("--cmdenv %q: want NAME=VALUE, or the name of a variable that is set", argument)
+			return nil, jobcli.Usagef("--cmdenv %q: want NAME=VALUE, or the name of a variable that is set", argument)
 		}
 		env = append(env, name+"="+value)
 	}

@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/mrmesh/mrnode/internal/job/jobcli"
 )
 
 // explainUsage adds what would help to cobra's refusal of a command line.
@@ -20,7 +22,7 @@ func explainUsage(cmd *cobra.Command, err error) error {
 	} else if strings.Contains(err.Error(), "arg(s)") {
 		help = "\nUsage: " + cmd.UseLine()
 	}
-	return usageErrorf("%v%s\nSee '%s --help'.", err, help, cmd.CommandPath())
+	return jobcli.Usagef("%v%s\nSee '%s --help'.", err, help, cmd.CommandPath())
 }
 
 // similarFlags also finds a long flag that was written with one dash.

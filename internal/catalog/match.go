@@ -101,7 +101,7 @@ type glob struct {
 }
 
 func parseGlob(clean string, onlyFolders bool) (g glob, ok bool) {
-	if !strings.ContainsAny(clean, `*?[{\`) || !doublestar.ValidatePattern(clean) {
+	if !strings.ContainsAny(clean, inputs.Wildcards) || !doublestar.ValidatePattern(clean) {
 		return g, false
 	}
 	base, rest := doublestar.SplitPattern(clean)

@@ -11,10 +11,8 @@ import (
 	"github.com/mrmesh/mrnode/internal/job/inputs"
 )
 
-const globCharacters = `*?[{\`
-
 // IsGlob reports whether p, as the user wrote it, has a wildcard or an escape.
-func (p Path) IsGlob() bool { return strings.ContainsAny(p.Shown[len(p.scheme):], globCharacters) }
+func (p Path) IsGlob() bool { return strings.ContainsAny(p.Shown[len(p.scheme):], inputs.Wildcards) }
 
 // Glob returns what p matches, by path. Finding nothing is no error.
 func (p Path) Glob() ([]Entry, error) {
@@ -50,7 +48,7 @@ func (p Path) Glob() ([]Entry, error) {
 // splitGlob returns the directory before the first component that has a
 // wildcard, and the pattern from there on. The working directory's name is no glob.
 func (p Path) splitGlob() (start Path, pattern string) {
-	wild := strings.IndexAny(p.Shown[len(p.scheme):], globCharacters)
+	wild := strings.IndexAny(p.Shown[len(p.scheme):], inputs.Wildcards)
 	if wild < 0 {
 		return p, ""
 	}
@@ -83,7 +81,7 @@ func descend(dirs []Entry, component string) (matches []Entry, err error) {
 			continue
 		}
 		var children []Entry
-		if strings.ContainsAny(component, globCharacters) {
+		if strings.ContainsAny(component, inputs.Wildcards) {
 			children, err = dir.Children()
 			children = slices.DeleteFunc(children, func(e Entry) bool { return !doublestar.MatchUnvalidated(component, e.Name) })
 		} else {

@@ -13,7 +13,10 @@ import (
 // maxAlternatives bounds the product of a glob's {a,b} lists.
 const maxAlternatives = 100_000
 
-func isGlob(pattern string) bool { return strings.ContainsAny(pattern, `*?[{\`) }
+// Wildcards are the characters that make a path a glob.
+const Wildcards = `*?[{\`
+
+func isGlob(pattern string) bool { return strings.ContainsAny(pattern, Wildcards) }
 
 // tidy is path.Clean, unless that would drop a ".." that may follow a link.
 func tidy(name string) string {

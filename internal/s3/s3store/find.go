@@ -20,7 +20,7 @@ import (
 func (s *Store) Find(ctx context.Context, patterns, excludes []string) ([]Object, error) {
 	t, prefixes := newTree(), make([]string, len(patterns))
 	for i, pattern := range patterns {
-		prefixes[i] = pattern[:strings.IndexAny(pattern+"*", wildcards)]
+		prefixes[i] = pattern[:strings.IndexAny(pattern+"*", inputs.Wildcards)]
 	}
 	if err := s.addClaims(ctx, t, prefixes); err != nil {
 		return nil, err
@@ -86,14 +86,12 @@ func (s *Store) addClaims(ctx context.Context, t *tree, prefixes []string) error
 	return err
 }
 
-const wildcards = `*?[{\`
-
 // candidates lists all that a pattern might name, in one pass however many folders that takes in.
 func (s *Store) candidates(ctx context.Context, pattern string) ([]Object, error) {
 	if err := checkURL(pattern); err != nil {
 		return nil, err
 	}
-	if wild := strings.IndexAny(pattern, wildcards); wild >= 0 {
+	if wild := strings.IndexAny(pattern, inputs.Wildcards); wild >= 0 {
 		return s.list(ctx, pattern[:wild])
 	}
 	return s.under(ctx, pattern)
