@@ -60,14 +60,11 @@ func serveDev(cmd *cobra.Command, mesh *devmesh.Mesh, port int) error {
 	if err != nil {
 		return err
 	}
-	table := newTable(cmd.ErrOrStderr())
-	fmt.Fprintln(table, "NODE\tADDRESS\tPID\tDATA")
+	rows := [][]string{{"NODE", "ADDRESS", "PID", "DATA"}}
 	for _, n := range mesh.Nodes() {
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", n.Name, n.Addr(), n.Pid(), term.Safe(n.DataDir))
+		rows = append(rows, []string{n.Name, n.Addr(), fmt.Sprint(n.Pid()), n.DataDir})
 	}
-	fmt.Fprintf(table, "\nDashboard: %s\n", server.URL())
-	fmt.Fprintln(table, "\nThe mesh is ready; Ctrl-C stops it. To use it from another terminal:")
-	_ = table.Flush() // the mesh is of use without it
+	fmt.Fprintf(cmd.ErrOrStderr(), "%s\nDashboard: %s\n\nThe mesh is ready; Ctrl-C stops it. To use it from another terminal:\n", term.Table("", rows), server.URL())
 	fmt.Fprintf(cmd.OutOrStdout(), "export MRNODE_PEER=%s\nexport MRNODE_TOKEN_FILE=%s\n", strings.Join(mesh.Peers(), ","), shellWord(mesh.TokenFile()))
 	return server.Serve(cmd.Context())
 }

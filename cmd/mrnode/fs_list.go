@@ -7,7 +7,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -89,24 +88,28 @@ func newStatCommand() *cobra.Command {
 }
 
 func printFileDetails(w io.Writer, infos []client.FileInfo) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	out := bufio.NewWriter(w)
 	for _, info := range infos {
 		if info.Folder {
-			fmt.Fprintf(table, "%s: a folder\n", term.Safe(info.Path))
+			fmt.Fprintf(out, "%s: a folder\n", term.Safe(info.Path))
 			continue
 		}
-		fmt.Fprintf(table, "%s: %s in %s, written %s\n", term.Safe(info.Path),
+		fmt.Fprintf(out, "%s: %s in %s, written %s\n", term.Safe(info.Path),
 			term.Count(int(info.Size), "byte"), term.Count(len(info.Blocks), "block"), info.Modified.Format(time.DateTime))
+		var rows [][]string
 		for _, block := range info.Blocks {
 			holders := slices.Clone(block.Nodes)
 			for _, name := range block.DeadNodes {
 				holders = append(holders, name+" (dead)")
 			}
-			fmt.Fprintf(table, "  %s\t%v\t%d of %d copies\t%s\n", block.ID, term.Size(block.Size),
-				len(block.Nodes), block.Replicas, term.Safe(cmp.Or(strings.Join(holders, ", "), "nowhere")))
+			rows = append(rows, []string{
+				block.ID, fmt.Sprint(term.Size(block.Size)), fmt.Sprintf("%d of %d copies", len(block.Nodes), block.Replicas),
+				cmp.Or(strings.Join(holders, ", "), "nowhere"),
+			})
 		}
+		fmt.Fprint(out, term.Table("  ", rows))
 	}
-	return table.Flush()
+	return out.Flush()
 }
 
 func newDuCommand() *cobra.Command {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -45,11 +44,8 @@ func newStatusCommand() *cobra.Command {
 	return cmd
 }
 
-func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
-
 func printStatus(w io.Writer, status api.MeshStatus) error {
-	table := newTable(w)
-	fmt.Fprintln(table, "NODE\tADDRESS\tSTATE\tROLE\tTASKS\tLOAD\tMEMORY\tSTORED\tDISK FREE\tZONE")
+	rows := [][]string{{"NODE", "ADDRESS", "STATE", "ROLE", "TASKS", "LOAD", "MEMORY", "STORED", "DISK FREE", "ZONE"}}
 	for _, node := range status.Nodes {
 		load, free, stored := "-", "-", "-"
 		if status.Paused == "" { // only a leader knows it
@@ -58,24 +54,28 @@ func printStatus(w io.Writer, status api.MeshStatus) error {
 		if node.State != api.Dead && node.DiskSize > 0 {
 			load, free = fmt.Sprintf("%.0f%%", 100*node.Load), fmt.Sprintf("%v (%d%%)", term.Size(node.DiskFree), 100*node.DiskFree/node.DiskSize)
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d/%d\t%s\t%v\t%v\t%s\t%s\n", term.Safe(node.Name), term.Safe(node.Addr), node.State, roleOf(node, status.Leader),
-			node.Running, node.Slots, load, term.Size(node.Memory), stored, free, term.Safe(node.Zone))
+		rows = append(rows, []string{
+			node.Name, node.Addr, node.State, roleOf(node, status.Leader), fmt.Sprintf("%d/%d", node.Running, node.Slots),
+			load, fmt.Sprint(term.Size(node.Memory)), stored, free, node.Zone,
+		})
 	}
+	_, err := fmt.Fprint(w, term.Table("", rows), "\n", asLines(healthLines(status)))
+	return err
+}
+
+func healthLines(status api.MeshStatus) []string {
 	if status.Paused != "" {
-		fmt.Fprintf(table, "\nWork is paused: %s\n", term.Safe(status.Paused))
-		return table.Flush()
+		return []string{"Work is paused: " + term.Safe(status.Paused)}
 	}
 	blocks := status.Blocks
-	fmt.Fprintf(table, "\n%s, %d short of copies, %d missing\n", term.Count(blocks.Total, "block"), blocks.UnderReplicated, blocks.Missing)
+	lines := []string{fmt.Sprintf("%s, %d short of copies, %d missing", term.Count(blocks.Total, "block"), blocks.UnderReplicated, blocks.Missing)}
 	if status.Hold != "" {
-		fmt.Fprintln(table, term.Safe(status.Hold))
+		lines = append(lines, term.Safe(status.Hold))
 	}
 	if status.Spare > 0 {
-		fmt.Fprintf(table, "%s may fail, no matter which, and work goes on with every file whole.\n", term.Count(status.Spare, "more node"))
-	} else {
-		fmt.Fprintln(table, "No more nodes may fail: the next could pause the mesh or put a file out of reach.")
+		return append(lines, term.Count(status.Spare, "more node")+" may fail, no matter which, and work goes on with every file whole.")
 	}
-	return table.Flush()
+	return append(lines, "No more nodes may fail: the next could pause the mesh or put a file out of reach.")
 }
 
 func roleOf(node api.NodeStatus, leader string) string {
