@@ -29,13 +29,6 @@ import (
 	"github.com/mrmesh/mrnode/transfer"
 )
 
-// The defaults of Settings.
-const (
-	DefaultListen      = "127.0.0.1:7700"
-	defaultRepairAfter = 10 * time.Minute
-	defaultForgetAfter = 72 * time.Hour
-)
-
 // Config says how to start a node.
 type Config struct {
 	DataDir string
