@@ -82,6 +82,7 @@ func (u storeUser) checkNamesTheDamagedFile() {
 	if got := u.exits(u.start("fs", "check"), 1, "1 of 2 files; 1 file cannot be read"); !strings.HasPrefix(got, "/numbers: a block has no sound copy\n") {
 		u.Fatalf("check printed %q", got)
 	}
+	u.exits(u.startProgram("sh", "-c", `mkfifo unread && exec 3<>unread >unread 3<&- && "$0" fs check`, mrnodePath), 1, "found problems")
 	u.ok("fs", "check", "/sound")
 	u.eventually("a forced put replaces the damaged file", func() bool {
 		put := u.start("fs", "put", "--force", "numbers", "/numbers")

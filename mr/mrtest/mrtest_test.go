@@ -44,6 +44,22 @@ func TestInputsParametersOutputsAndCounters(t *testing.T) {
 	}
 }
 
+func TestLeastPricesWithDecimalCommas(t *testing.T) {
+	type offer struct {
+		Item  string
+		Price float64
+	}
+	result := mrtest.Run(t, func(job *mr.Job) {
+		mr.Map(mr.CSV[offer](job, mr.DecimalMark(',')), func(_ int64, o offer, out mr.Out[string, float64]) error {
+			out.Emit(o.Item, o.Price)
+			return nil
+		}).Fold(mr.Min).SaveCSV(mr.Separator(';'), mr.DecimalMark(','))
+	}, mrtest.Input("item;price\nbed;1.200,5\nbed;1.100,25\nbed;1.300\n"))
+	if got, want := result.Output(), "key;value\nbed;1100,25\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestFoldsAndCombinersAreChecked(t *testing.T) {
 	type records = mr.Collection[string, float64]
 	fold := func(f func(a, b float64) float64) func(records) records {
