@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"syscall"
 	"testing"
 )
 
@@ -207,6 +208,25 @@ func TestHadoopCopiesOntoALinkToItsSource(t *testing.T) {
 	u.hadoop("fs -fs local -getmerge a b link")
 	u.equal(u.read("a"), "a\nb\n")
 	u.equal(u.hadoop("fs -fs local -getmerge b link /dev/stdout"), "b\na\nb\n")
+}
+
+func TestHadoopCopiesTheMarkerLast(t *testing.T) {
+	u := asHadoopUser(newUser(t), "marker")
+	u.write("out/_SUCCESS", "")
+	slow := filepath.Join(u.dir, "out/part-00000")
+	u.check(syscall.Mkfifo(slow, 0o600))
+	copying := u.start(words("hadoop fs -fs local -cp out copy")...)
+	var part *os.File
+	u.eventually("the copy of the part", func() bool {
+		part, _ = os.OpenFile(slow, os.O_WRONLY|syscall.O_NONBLOCK, 0) // it fails until there is a reader
+		return part != nil
+	})
+	if names := u.list("copy"); strings.Contains(names, "_SUCCESS") {
+		t.Errorf("half a copy holds %s", names)
+	}
+	u.check(part.Close())
+	u.exits(copying, 0)
+	u.equal(u.list("copy"), "_SUCCESS part-00000")
 }
 
 func TestHadoopDuCountsCopies(t *testing.T) {

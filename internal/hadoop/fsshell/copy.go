@@ -2,7 +2,9 @@ package fsshell
 
 import (
 	"io"
+	"slices"
 
+	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/hadoop/hfs"
 )
 
@@ -130,6 +132,10 @@ func (s *Shell) copyOne(source hfs.Entry, target hfs.Path, exists bool) error {
 	}
 	if err != nil {
 		return err
+	}
+	// A copy that is cut short must not pass for a whole output.
+	if at := slices.IndexFunc(children, func(e hfs.Entry) bool { return e.Name == catalog.SuccessMarker }); at >= 0 {
+		children = slices.Concat(children[:at], children[at+1:], children[at:at+1])
 	}
 	return s.copyEach(children, func(child hfs.Entry) hfs.Path { return target.Child(child.Name) })
 }
