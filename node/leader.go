@@ -104,7 +104,7 @@ func (l *leadership) logNodes(ctx context.Context) {
 			switch was := alive[node.ID]; {
 			case first || was == node.Alive:
 			case node.Alive:
-				l.node.logger.Info("node is up", "node", node.Name, "addr", node.Addr)
+				l.node.logger.Info("node is up", "node", node.Name, "addr", node.Addr, "id", node.ID)
 			default:
 				l.node.logger.Warn("node is lost", "node", node.Name, "addr", node.Addr)
 			}

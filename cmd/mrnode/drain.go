@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/mrmesh/mrnode/client"
+	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/base/term"
 )
 
@@ -46,6 +47,9 @@ Ctrl-C only stops watching. A restart or an upgrade needs no drain.`,
 			case progress.Caveat != "":
 				fmt.Fprintln(cmd.ErrOrStderr(), "warning:", term.Safe(progress.Caveat))
 			}
+			if status, err := mesh.Status(cmd.Context()); err == nil { // the drain is done with or without it
+				warnOfLoneVoter(cmd.ErrOrStderr(), status)
+			}
 			fmt.Fprintf(cmd.OutOrStdout(), "it is safe to switch node %s off\n", name)
 			return nil
 		}),
@@ -53,6 +57,22 @@ Ctrl-C only stops watching. A restart or an upgrade needs no drain.`,
 	cmd.Flags().BoolVar(&cancel, "cancel", false, "let the node take blocks, tasks and a vote again")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the outcome as JSON")
 	return cmd
+}
+
+// warnOfLoneVoter speaks when two nodes stay, which look as if either could fail.
+func warnOfLoneVoter(w io.Writer, status api.MeshStatus) {
+	var voters, staying int
+	for _, node := range status.Nodes {
+		if node.Voter {
+			voters++
+		}
+		if node.State == api.Alive {
+			staying++
+		}
+	}
+	if voters == 1 && staying == 2 {
+		fmt.Fprintf(w, "warning: two nodes have only one voter, so the mesh pauses whenever node %s is down; add a node\n", term.Safe(status.Leader))
+	}
 }
 
 func narrateDrain(w io.Writer, name string) func(client.DrainProgress) {

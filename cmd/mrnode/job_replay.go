@@ -17,7 +17,8 @@ on it in one process. Nothing in the mesh changes.
 
 The task runs the program that failed, or JOB, a Go package folder or a built job
 program with the same stages, to try a fix. With --keep the input stays in a
-folder, and the job's program runs it again when it is given --replay and that folder.`,
+folder, and the job's program runs it again when it is given --replay and that folder.
+A streaming task runs its scripts as they were shipped, without your later edits.`,
 		Example: `  mrnode job replay 3fa9
   mrnode job replay 3fa9 ./myjob
   mrnode job replay 3fa9 --keep task && dlv debug ./myjob -- --replay task`,

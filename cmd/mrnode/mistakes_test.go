@@ -1,6 +1,7 @@
 package main
 
 import (
+	"net"
 	"os"
 	"path/filepath"
 	"testing"
@@ -25,6 +26,27 @@ func TestScriptsAreToldWhatTheyLack(t *testing.T) {
 	job := []string{"--mapper", "python3 m.py", "--file", "m.py"}
 	u.streamFails(job, "reads 1 file, 2 B", "if own_helper is a module of yours")
 	u.streamFails(append(job, "--file", "own_helper.py"), "if stop.txt is a file of yours")
+}
+
+func TestAJobThatNeedsNoMeshIsToldSo(t *testing.T) {
+	u := newUser(t)
+	silent, err := net.ListenPacket("udp", "127.0.0.1:0")
+	u.check(err)
+	defer silent.Close()
+	u.ok("token", "new", "-o", "token")
+	u.fails(3, "add --peer ''", "run", "maxtemp", "-i", weatherPath, "--peer", silent.LocalAddr().String(), "--token-file", "token")
+}
+
+func TestASlowBuildShowsInATerminal(t *testing.T) {
+	u := newUser(t)
+	u.write("job/go.mod", "module job\n")
+	u.write("bin/go", "#!/bin/sh\nuntil [ -e ../enough ] || [ ! -e go.mod ]; do sleep 0.1; done; echo broken; exit 1\n")
+	u.check(os.Chmod(filepath.Join(u.dir, "bin/go"), 0o700))
+	env := []string{"PATH=" + filepath.Join(u.dir, "bin") + ":" + os.Getenv("PATH"), "XDG_CACHE_HOME=" + u.dir}
+	window := u.startInTerminal(80, env, "run", "./job", "-i", weatherPath)
+	window.shows(`preparing \./job and finding its input`)
+	u.write("enough", "")
+	window.leaves(1, `mrnode: job "\./job" does not compile:\nbroken\s*`)
 }
 
 func TestParentOfALinkedFolder(t *testing.T) {

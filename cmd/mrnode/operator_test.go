@@ -277,6 +277,12 @@ func TestDrainTheLeaderAndForgetIt(t *testing.T) {
 	f.awaitNodes("a alive, b alive voter")
 }
 
+func TestDrainWarnsOfALoneVoter(t *testing.T) {
+	u := newUser(t)
+	u.use(u.ownMesh(3))
+	u.exits(u.start("drain", "c"), 0, "only one voter")
+}
+
 func TestDrainDoesNotTrustARottenLastCopy(t *testing.T) {
 	f := startFleet(t, "127.0.0.1", []string{"a", "b"})
 	f.ok("fs", "put", weatherPath, "/in")

@@ -62,7 +62,7 @@ func Replay(ctx context.Context, program engine.Program, dir string, log io.Writ
 	if reply := (InProcess{Program: program}).Run(ctx, order, Host{Log: log}); reply.Cause != tracker.Done {
 		return errors.New(reply.Message)
 	}
-	fmt.Fprintln(log, "The task succeeded. Unless its code has changed, it failed through its node's surroundings, memory limit or timeout.")
+	fmt.Fprintln(log, "The task succeeded here. If you have not changed its code, look at what differs on the node: its files and programs, the memory limit and the timeout.")
 	return nil
 }
 

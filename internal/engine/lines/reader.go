@@ -271,7 +271,7 @@ func (r *Reader) detectEncoding(split plan.Split) error {
 		r.chunk, r.atEOF = r.chunk[len(r.chunk):], false
 		return r.decode(found, split)
 	default:
-		return fmt.Errorf("it holds %s data, which its name does not promise; rename it or decompress it", found)
+		return fmt.Errorf("it holds %s data, which its name does not promise; rename it, decompress it or leave it out with --exclude", found)
 	}
 }
 

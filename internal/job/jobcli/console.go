@@ -35,6 +35,7 @@ type Console struct {
 	lastJob     string
 	lastEvent   uint64
 	lastWaiting string
+	retries     int
 }
 
 // Narrator tells of a job in words of its own. A short job ends without any Progress.
@@ -89,8 +90,26 @@ func PrintJSON(w io.Writer, value any) error {
 	return encoder.Encode(value)
 }
 
+// Preparing shows a terminal what takes the time until Announce, if it is long:
+// the first build of a Go job compiles all that the job imports.
+func (c *Console) Preparing(program string) {
+	if c.screen == nil || c.Narrator != nil {
+		return
+	}
+	since := time.Now()
+	c.screen.Show(func() term.Frame {
+		if time.Since(since) < time.Second {
+			return term.Frame{}
+		}
+		return term.Frame{Remark: fmt.Sprintf("preparing %s and finding its input, %v", program, time.Since(since).Truncate(time.Second))}
+	})
+}
+
 // Announce says where a job runs and what it reads.
 func (c *Console) Announce(job tracker.Outline, where string) {
+	if c.screen != nil {
+		c.screen.Clear()
+	}
 	if c.Narrator != nil {
 		c.Narrator.Announce(job, where)
 		return

@@ -18,6 +18,8 @@ const (
 	silenceText  = "waiting: the mesh does not answer; it may be choosing a leader, or have lost its majority"
 	// A stage that has read all of its input has yet to write its output.
 	almostDone = 0.99
+	// A mistake in a job fails every task alike, and would bury the error that explains it.
+	maxRetriesTold = 3
 )
 
 // Progress takes the state of a running job, a few times a second.
@@ -58,15 +60,22 @@ func (c *Console) expectNews() {
 
 func (c *Console) tellEvents(info tracker.JobInfo) {
 	if info.ID != c.lastJob {
-		c.lastJob, c.lastEvent = info.ID, 0
+		c.lastJob, c.lastEvent, c.retries = info.ID, 0, 0
 	}
 	for _, event := range info.Events {
 		// A job that has failed is about to say the same at length.
 		repeats := event.Kind == tracker.EventRetry && info.State == tracker.Failed
-		if event.Number > c.lastEvent && !repeats {
-			c.lastEvent = event.Number
-			fmt.Fprintln(c.Stderr, EventLine(event))
+		if event.Number <= c.lastEvent || repeats {
+			continue
 		}
+		if c.lastEvent = event.Number; event.Kind == tracker.EventRetry {
+			if c.retries++; c.retries > maxRetriesTold+1 {
+				continue
+			} else if c.retries > maxRetriesTold {
+				event.Text = "more tasks have failed and will be tried again"
+			}
+		}
+		fmt.Fprintln(c.Stderr, EventLine(event))
 	}
 }
 

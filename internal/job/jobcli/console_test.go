@@ -55,6 +55,21 @@ func TestNewsIsToldOnce(t *testing.T) {
 	}
 }
 
+func TestOnlyTheFirstRetriesAreTold(t *testing.T) {
+	var stderr strings.Builder
+	info := tracker.JobInfo{ID: "id"}
+	for n := range uint64(20) {
+		info.Events = append(info.Events, tracker.Event{Number: n + 1, Kind: tracker.EventRetry, Text: "a task failed"})
+	}
+	info.Events = append(info.Events, tracker.Event{Number: 21, Text: "node a was lost"})
+	NewConsole(nil, &stderr, false).Progress(info)
+	for news, want := range map[string]int{"a task failed": maxRetriesTold, "more tasks have failed": 1, "node a was lost": 1} {
+		if strings.Count(stderr.String(), news) != want {
+			t.Errorf("want %q %d times in:\n%s", news, want, &stderr)
+		}
+	}
+}
+
 func TestLinesOfTasksDoNotMix(t *testing.T) {
 	var out strings.Builder
 	a, b := NewTaskLog(&out), NewTaskLog(&out)

@@ -33,7 +33,7 @@ func platformOf(programPath string) (string, error) {
 		return "", err
 	}
 	if err != nil {
-		return "", notAJob(programPath, "it was not built by Go")
+		return "", notAJob(programPath, "it was not built by Go; `mrnode stream` runs scripts and other programs")
 	}
 	if info.Path == commandPackage { // it calls mr.Main for the built-ins
 		return "", notAJob(programPath, "it is mrnode itself")

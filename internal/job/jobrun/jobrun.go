@@ -39,6 +39,9 @@ func (j Job) Run(ctx context.Context, console *jobcli.Console) error {
 		return err
 	}
 	defer clearUp()
+	if j.Streaming == nil {
+		console.Preparing(j.Program)
+	}
 	return j.profiled(console.Stderr, func() error {
 		if j.Nodes == 0 && !j.Detach && !j.HasPeer && !j.hasPath(inMesh) {
 			return j.runEmbedded(ctx, console)

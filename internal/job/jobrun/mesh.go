@@ -53,6 +53,10 @@ func (j *Job) openMesh(ctx context.Context, console *jobcli.Console) (*meshRun, 
 	r := &meshRun{Job: j, request: client.Job(request), console: console}
 	if j.Nodes == 0 {
 		r.mesh, err = j.Connect()
+		// A login outlives its mesh, and then stops jobs that need none.
+		if errors.Is(err, client.ErrNoMesh) && !j.Detach && !j.hasPath(inMesh) && console.Narrator == nil {
+			err = fmt.Errorf("%w\nto run the job on this machine instead, add --peer ''", err)
+		}
 		return r, err
 	}
 	if r.throwaway, err = StartMesh(ctx, devmesh.Config{Nodes: j.Nodes}, j.Slots, j.Memory); err != nil {
