@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/mrmesh/mrnode/internal/api"
 	"github.com/mrmesh/mrnode/internal/base/wire"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/job/jobspec"
@@ -24,21 +25,24 @@ func meshPatterns(searches []jobspec.Search) (patterns [][]string) {
 }
 
 // gatherInputs adds the job's files, given the leader's answers to meshPatterns. Those get the mesh's prefix.
-func gatherInputs(ctx context.Context, submit *tracker.Submit, searches []jobspec.Search, stored [][]catalog.File) error {
-	return jobspec.Gather(submit, searches, func(search jobspec.Search) (files []catalog.File, err error) {
+func gatherInputs(ctx context.Context, submit *tracker.Submit, searches []jobspec.Search, stored []api.Matched) (Outline, error) {
+	return jobspec.Gather(submit, searches, func(search jobspec.Search) (files []catalog.File, passed string, err error) {
 		switch search.Place {
 		case jobspec.S3:
 			return s3job.Service{}.Find(ctx, submit.Spec, search)
 		case jobspec.Mesh:
-			files, stored = stored[0], stored[1:]
+			files, passed, stored = stored[0].Files, stored[0].Passed, stored[1:]
 			for i := range files {
 				files[i].Path = string(jobspec.Mesh) + files[i].Path
 			}
-			return files, nil
+			if passed != "" {
+				passed = string(jobspec.Mesh) + passed
+			}
+			return files, passed, nil
 		}
-		if files, err = jobspec.FindLocal(search); wire.KindOf(err) == wire.NotFound {
+		if files, passed, err = jobspec.FindLocal(search); wire.KindOf(err) == wire.NotFound {
 			err = fmt.Errorf("%w; a path is local unless it starts with %s or %s", err, jobspec.Mesh, jobspec.S3)
 		}
-		return files, err
+		return files, passed, err
 	})
 }

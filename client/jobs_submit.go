@@ -114,10 +114,10 @@ func (c *Client) Prepare(ctx context.Context, job Job) (*Submission, error) {
 	for _, hash := range ground.Stored {
 		delete(s.programs, hash)
 	}
-	if err := gatherInputs(ctx, &s.submit, searches, ground.Inputs); err != nil {
+	if s.Outline, err = gatherInputs(ctx, &s.submit, searches, ground.Inputs); err != nil {
 		return nil, err
 	}
-	s.Outline, s.Nodes = s.submit.Outline(), ground.Nodes
+	s.Nodes = ground.Nodes
 	return s, nil
 }
 

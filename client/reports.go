@@ -89,6 +89,7 @@ type Time = tracker.Time
 
 // Outline describes a job that has yet to run: its Name, its Stages, the Files
 // and Bytes that it reads, and whether its output is Ordered from part to part.
+// PassedOver is a file or folder that it does not read because of a leading "_" or ".", if any.
 type Outline = tracker.Outline
 
 // LogPiece is the Text at Offset in a log that has Size bytes so far.

@@ -34,7 +34,7 @@ func (s *survey) addObjects(ctx context.Context, url string, inside bool) error 
 	objects, err := store.Under(ctx, url)
 	base := strings.TrimSuffix(url, "/") + "/"
 	if wild := strings.IndexAny(url, inputs.Wildcards); err == nil && len(objects) == 0 && wild >= 0 {
-		objects, err = store.Find(ctx, []string{url}, nil)
+		objects, _, err = store.Find(ctx, []string{url}, nil)
 		base = url[:strings.LastIndexByte(url[:wild], '/')+1]
 	}
 	if err == nil && len(objects) == 0 {

@@ -27,11 +27,11 @@ func (l *leadership) registerJobs() {
 func (l *leadership) prepareJob(ctx context.Context, query api.JobQuery) (ground api.JobGround, err error) {
 	err = l.read(ctx, func(state *ledger.Ledger) error {
 		for _, patterns := range query.Inputs {
-			files, err := state.Catalog.Match(patterns, query.Excludes)
+			files, passed, err := state.Catalog.Match(patterns, query.Excludes)
 			if err != nil {
 				return err
 			}
-			ground.Inputs = append(ground.Inputs, files)
+			ground.Inputs = append(ground.Inputs, api.Matched{Files: files, Passed: passed})
 		}
 		for _, hash := range query.Programs {
 			if state.Tracker.HasProgram(hash, state.Catalog) {

@@ -28,6 +28,16 @@ func TestScriptsAreToldWhatTheyLack(t *testing.T) {
 	u.streamFails(append(job, "--file", "own_helper.py"), "if stop.txt is a file of yours")
 }
 
+func TestAJobSaysThatItPassesOverHiddenInput(t *testing.T) {
+	u, _ := newMeshUser(t)
+	u.write("in/a", "read\n")
+	u.write("in/_b", "unread\n")
+	u.ok("fs", "put", "in", "/passed-over")
+	u.equal(u.exits(u.start("run", "sort", "-i", "in", "--peer", ""), 0, `such as "in/_b"`), "read\n")
+	u.exits(u.start("run", "sort", "-i", "in", "--dry-run"), 0, `such as "in/_b"`)
+	u.exits(u.start("run", "sort", "-i", "mesh:/passed-over", "--dry-run"), 0, `such as "mesh:/passed-over/_b"`)
+}
+
 func TestAJobThatNeedsNoMeshIsToldSo(t *testing.T) {
 	u := newUser(t)
 	silent, err := net.ListenPacket("udp", "127.0.0.1:0")

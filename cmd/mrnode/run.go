@@ -44,9 +44,9 @@ func newRunCommand() *cobra.Command {
 folder or a built job program.
 
 A path is local unless it starts with "mesh:" or "s3://". The job runs on a mesh
-when it is given a peer, a mesh: path or --detach, and local files are then
-uploaded and downloaded. With --nodes it runs on a throwaway mesh, and otherwise
-embedded, on this machine.
+after "mrnode login", or when it is given a peer, a mesh: path or --detach, and
+local files are then uploaded and downloaded. With --nodes it runs on a throwaway
+mesh. Otherwise, or with --peer '', it runs embedded, on this machine.
 
 Ctrl-C cancels the job. On a mesh, a client that is killed leaves it running.`,
 		Example: `  mrnode run wordcount -i 'notes/**/*.txt'

@@ -46,11 +46,17 @@ type JobQuery struct {
 
 // JobGround answers a JobQuery.
 type JobGround struct {
-	Inputs [][]catalog.File
+	Inputs []Matched
 	// Stored lists the programs that need no upload.
 	Stored []string
 	// Nodes counts the live nodes.
 	Nodes int
+}
+
+// Matched is what Catalog.Match finds for one list of patterns.
+type Matched struct {
+	Files  []catalog.File
+	Passed string
 }
 
 // JobSubmission takes effect once, however often it is sent.

@@ -90,7 +90,7 @@ func TestARenamedFileIsReadAsItsNewNameSays(t *testing.T) {
 	c := catalog.New()
 	put(t, c, []string{"a"}, "/upload.tmp")
 	apply(t, c, catalog.Command{Move: &catalog.Move{Steps: []catalog.Step{{From: "/upload.tmp", To: "/data.deflate"}}}})
-	if files, err := c.Match([]string{"/data.deflate"}, nil); err != nil || !files[0].Whole {
+	if files, _, err := c.Match([]string{"/data.deflate"}, nil); err != nil || !files[0].Whole {
 		t.Errorf("got %+v, %v", files, err)
 	}
 }
@@ -111,7 +111,7 @@ func TestPatterns(t *testing.T) {
 		for _, entry := range entries {
 			globbed = append(globbed, entry.Path)
 		}
-		files, matchErr := c.Match([]string{test.pattern}, nil)
+		files, _, matchErr := c.Match([]string{test.pattern}, nil)
 		for _, file := range files {
 			matched = append(matched, file.Path)
 		}

@@ -10,13 +10,14 @@ import (
 	"github.com/mrmesh/mrnode/internal/plan"
 )
 
-// Match returns the files that a job with these inputs reads, in input order.
-func (c *Catalog) Match(patterns, excludes []string) ([]File, error) {
+// Match returns the files that a job with these inputs reads, in input order,
+// and what inputs.Find has passed over.
+func (c *Catalog) Match(patterns, excludes []string) (files []File, passed string, err error) {
 	cleaned := make([]string, len(patterns))
 	for i, pattern := range patterns {
 		p, err := CleanPath(pattern)
 		if err != nil {
-			return nil, err
+			return nil, "", err
 		}
 		if _, literal := c.Stat(p); !literal && strings.HasSuffix(pattern, "/") {
 			p += "/" // so that the glob matches only folders
@@ -28,16 +29,16 @@ func (c *Catalog) Match(patterns, excludes []string) ([]File, error) {
 		bare[i] = strings.TrimPrefix(exclude, "mesh:")
 	}
 	tree := &inputTree{finder{c: c}}
-	entries, err := inputs.Find(tree, cleaned, bare)
+	entries, passed, err := inputs.Find(tree, cleaned, bare)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	files := make([]File, len(entries))
+	files = make([]File, len(entries))
 	for i, entry := range entries {
 		files[i] = tree.find(entry.Path).entry(entry.Path, nil).File
 		files[i].Whole = files[i].Whole || plan.MustReadWhole(entry.Path, nil) // it may have been renamed
 	}
-	return files, nil
+	return files, passed, nil
 }
 
 type inputTree struct{ finder }

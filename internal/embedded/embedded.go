@@ -53,7 +53,7 @@ func RunWith(ctx context.Context, s3 S3, options *jobcli.Options, launch Launche
 	if err != nil {
 		return err
 	}
-	submit, err := findInputs(ctx, s3, spec, searches)
+	submit, outline, err := findInputs(ctx, s3, spec, searches)
 	if err != nil {
 		return err
 	}
@@ -66,9 +66,9 @@ func RunWith(ctx context.Context, s3 S3, options *jobcli.Options, launch Launche
 	if err != nil {
 		return err
 	}
-	console.Announce(submit.Outline(), "embedded on "+term.Count(node.Slots, "slot"))
+	console.Announce(outline, "embedded on "+term.Count(node.Slots, "slot"))
 	if options.DryRun {
-		return console.ShowPlan(submit.Outline())
+		return console.ShowPlan(outline)
 	}
 	staging, err := outdir.Stage(folder, options.Overwrite)
 	if err != nil {

@@ -15,19 +15,19 @@ import (
 )
 
 // findInputs lists the files of each of the job's inputs.
-func findInputs(ctx context.Context, s3 S3, spec tracker.Spec, searches []jobspec.Search) (tracker.Submit, error) {
+func findInputs(ctx context.Context, s3 S3, spec tracker.Spec, searches []jobspec.Search) (tracker.Submit, tracker.Outline, error) {
 	submit := tracker.Submit{Spec: spec}
-	err := jobspec.Gather(&submit, searches, func(search jobspec.Search) ([]catalog.File, error) {
+	outline, err := jobspec.Gather(&submit, searches, func(search jobspec.Search) ([]catalog.File, string, error) {
 		if search.Place == jobspec.S3 {
 			return s3.Find(ctx, spec, search)
 		}
-		files, err := jobspec.FindLocal(search)
+		files, passed, err := jobspec.FindLocal(search)
 		for i := 0; err == nil && i < len(files); i++ {
 			err = jobspec.MarkWhole(spec, &files[i], func() (io.ReadCloser, error) { return os.Open(files[i].Path) })
 		}
-		return files, err
+		return files, passed, err
 	})
-	return submit, err
+	return submit, outline, err
 }
 
 // sideChecker makes sure that every worker read the same side files, as they are read in place.

@@ -13,7 +13,7 @@ import (
 
 // S3 is s3job.Service, which is handed in so that job programs need not link it.
 type S3 interface {
-	Find(context.Context, tracker.Spec, jobspec.Search) ([]catalog.File, error)
+	Find(context.Context, tracker.Spec, jobspec.Search) (_ []catalog.File, passed string, _ error)
 	SetOutput(ctx context.Context, spec *tracker.Spec, url string) error
 	Submit(ctx context.Context, spec tracker.Spec, submit func() error) error
 	Wrap(executor.Site) executor.Site
@@ -25,8 +25,8 @@ type noS3 struct{}
 
 var errNoS3 = jobcli.Usagef("a job program cannot reach s3:// by itself; run it with `mrnode run PROGRAM`")
 
-func (noS3) Find(context.Context, tracker.Spec, jobspec.Search) ([]catalog.File, error) {
-	return nil, errNoS3
+func (noS3) Find(context.Context, tracker.Spec, jobspec.Search) (_ []catalog.File, passed string, _ error) {
+	return nil, "", errNoS3
 }
 
 func (noS3) SetOutput(context.Context, *tracker.Spec, string) error { return errNoS3 }

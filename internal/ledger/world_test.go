@@ -252,7 +252,7 @@ func (w *world) submit(spec tracker.Spec, does behaviour) string {
 	} else {
 		spec.Output = "/out/" + spec.ID
 	}
-	inputs, err := w.leader.Catalog.Match([]string{"/in"}, nil)
+	inputs, _, err := w.leader.Catalog.Match([]string{"/in"}, nil)
 	if err != nil {
 		w.t.Fatal(err)
 	}

@@ -82,6 +82,8 @@ type Outline struct {
 	// Files and Bytes leave out side files, such as a job's scripts.
 	Files int   `json:"files"`
 	Bytes int64 `json:"bytes"`
+	// PassedOver is one of the hidden files and folders that the inputs would otherwise have taken in.
+	PassedOver string `json:"passed_over,omitempty"`
 	// Ordered says that each output has one order from its first part to its
 	// last, that of the input or of the keys, however the work is divided.
 	Ordered bool `json:"ordered"`

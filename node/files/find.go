@@ -74,7 +74,7 @@ func trees(c *catalog.Catalog, matches []catalog.Entry) []catalog.Entry {
 }
 
 func input(c *catalog.Catalog, pattern string) ([]catalog.Entry, error) {
-	files, err := c.Match([]string{pattern}, nil)
+	files, _, err := c.Match([]string{pattern}, nil)
 	entries := make([]catalog.Entry, len(files))
 	for i, file := range files {
 		entries[i].File = file

@@ -70,7 +70,7 @@ func TestPatternsFindTheirFiles(t *testing.T) {
 		{"in/**/*.txt", "in/d/**", "in/b.txt in/d.txt"},
 		{"in/a in/b.txt", "a", "in/b.txt"},
 	} {
-		entries, err := Find(Local, strings.Fields(c.patterns), strings.Fields(c.excludes))
+		entries, _, err := Find(Local, strings.Fields(c.patterns), strings.Fields(c.excludes))
 		var paths []string
 		for _, entry := range entries {
 			paths = append(paths, entry.Path)
@@ -80,6 +80,26 @@ func TestPatternsFindTheirFiles(t *testing.T) {
 			}
 		}
 		if got := strings.Join(paths, " "); err != nil || got != c.want {
+			t.Errorf("%q without %q: got %q, %v; want %q", c.patterns, c.excludes, got, err, c.want)
+		}
+	}
+}
+
+func TestAHiddenNameIsReportedIfItMayHoldInput(t *testing.T) {
+	enter(t, "in/a.txt", "in/_b.csv", "in/d/e.txt", "in/d/.old/f.txt", "out/part-00000", "out/_SUCCESS", "out/.mrnode-staging-1/x")
+	if err := os.WriteFile("out/.keep", nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, c := range []struct{ patterns, excludes, want string }{
+		{"in", "", "in/_b.csv"},
+		{"in/**/*.txt", "", "in/d/.old"},
+		{"in/*.txt", "", ""},
+		{"in", "_*", "in/d/.old"},
+		{"in ./in/_b.csv in/d/.old/f.txt", "", ""},
+		{"in/**/.old/*", "", ""},
+		{"out", "", ""},
+	} {
+		if _, got, err := Find(Local, strings.Fields(c.patterns), strings.Fields(c.excludes)); err != nil || got != c.want {
 			t.Errorf("%q without %q: got %q, %v; want %q", c.patterns, c.excludes, got, err, c.want)
 		}
 	}
@@ -97,8 +117,8 @@ func TestBadInputsSayWhy(t *testing.T) {
 		{"in/*.csv", "", wire.NotFound, "matches no files"},
 		{"absent/*", "", wire.NotFound, "matches no files"},
 		{"empty", "", wire.NotFound, "holds no files"},
-		{"hidden", "", wire.NotFound, `hidden ones, such as "hidden/_SUCCESS"`},
-		{"hidden/*", "", wire.NotFound, "hidden ones"},
+		{"hidden", "", wire.NotFound, `such as "hidden/_SUCCESS"`},
+		{"hidden/*", "", wire.NotFound, "passed over"},
 		{"bad", "", wire.NotFound, `"bad/gone" is a broken link`},
 		{"self", "", wire.NotFound, "broken link"},
 		{"in", "*", wire.NotFound, "every input file is excluded"},
@@ -108,7 +128,7 @@ func TestBadInputsSayWhy(t *testing.T) {
 		{"in", "{", wire.Invalid, "not a valid glob"},
 		{strings.Repeat("{a,b}", 40), "", wire.Invalid, "alternatives"},
 	} {
-		_, err := Find(Local, strings.Fields(c.patterns), strings.Fields(c.excludes))
+		_, _, err := Find(Local, strings.Fields(c.patterns), strings.Fields(c.excludes))
 		if wire.KindOf(err) != c.kind || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%q: got %v, want %s: %s", c.patterns, err, c.kind, c.want)
 		}
@@ -122,7 +142,7 @@ func BenchmarkFind100000Files(b *testing.B) {
 	}
 	enter(b, names...)
 	for b.Loop() {
-		if entries, err := Find(Local, []string{"in/**/*.txt"}, nil); len(entries) != len(names) {
+		if entries, _, err := Find(Local, []string{"in/**/*.txt"}, nil); len(entries) != len(names) {
 			b.Fatal(len(entries), err)
 		}
 	}

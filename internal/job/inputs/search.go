@@ -26,7 +26,7 @@ type search struct {
 	visited  map[visit]bool
 
 	files       []item
-	firstHidden string
+	passed      []item // the hidden names that would have been taken or entered
 	anyExcluded bool
 }
 
@@ -62,7 +62,7 @@ func (s *search) take(it item) error {
 	case !s.firstVisit(it, nil):
 		return nil
 	}
-	return s.eachChild(it, "*", s.take)
+	return s.eachChild(it, "*", true, s.take)
 }
 
 func (s *search) glob(pattern string) error {
@@ -110,11 +110,12 @@ func (s *search) match(it item, components []string) error {
 		}
 		rest = components
 	}
-	return s.eachChild(it, first, func(child item) error { return s.match(child, rest) })
+	return s.eachChild(it, first, len(rest) == 0, func(child item) error { return s.match(child, rest) })
 }
 
 // eachChild visits the children of dir that match one component of a glob.
-func (s *search) eachChild(dir item, component string, visit func(item) error) error {
+// Unless that is the last, visit has a use only for folders.
+func (s *search) eachChild(dir item, component string, last bool, visit func(item) error) error {
 	names, err := s.tree.ReadDir(dir.path)
 	if err != nil {
 		return err
@@ -123,13 +124,13 @@ func (s *search) eachChild(dir item, component string, visit func(item) error) e
 		if component != "*" && !doublestar.MatchUnvalidated(component, name) {
 			continue
 		}
+		child, err := s.child(dir, name)
 		if hidden(name) && !hidden(strings.TrimPrefix(component, `\`)) {
-			if s.firstHidden == "" {
-				s.firstHidden = join(dir.path, name)
+			if err == nil && (last || child.Dir) && !s.excluded.matches(child) {
+				s.passed = append(s.passed, child)
 			}
 			continue
 		}
-		child, err := s.child(dir, name)
 		if err == nil {
 			err = visit(child)
 		}

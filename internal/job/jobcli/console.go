@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/base/term"
+	"github.com/mrmesh/mrnode/internal/job/inputs"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
 
@@ -115,6 +116,9 @@ func (c *Console) Announce(job tracker.Outline, where string) {
 		return
 	}
 	fmt.Fprintf(c.Stderr, "%s runs %s and reads %s, %v\n", term.Safe(job.Name), where, term.Count(job.Files, "file"), term.Size(job.Bytes))
+	if job.PassedOver != "" {
+		fmt.Fprintln(c.Stderr, inputs.PassedOver(job.PassedOver))
+	}
 	if job.OneReducer && job.Bytes >= muchForOneReducer {
 		fmt.Fprintln(c.Stderr, "one reducer gets every record; if keys can be reduced apart, more are faster (--reducers)")
 	}

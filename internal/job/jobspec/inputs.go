@@ -82,15 +82,22 @@ func isFile(path string) bool {
 	return err == nil && !info.Dir
 }
 
-// Gather adds to submit what find returns for each search, in turn.
-func Gather(submit *tracker.Submit, searches []Search, find func(Search) ([]catalog.File, error)) error {
+// Finder carries out a search. Passed is as for inputs.Find.
+type Finder func(Search) (files []catalog.File, passed string, err error)
+
+// Gather adds to submit what find returns for each search, in turn, and describes the job.
+func Gather(submit *tracker.Submit, searches []Search, find Finder) (tracker.Outline, error) {
+	var firstPassed string
 	for i, input := range submit.Spec.Plan.AllInputs() {
 		var files []catalog.File
 		seen := map[string]bool{}
 		for ; len(searches) > 0 && searches[0].input == i; searches = searches[1:] {
-			found, err := find(searches[0])
+			found, passed, err := find(searches[0])
 			if err != nil {
-				return err
+				return tracker.Outline{}, err
+			}
+			if firstPassed == "" && !input.Side {
+				firstPassed = passed
 			}
 			for _, file := range found {
 				if input.Repeats || !seen[file.Path] {
@@ -100,17 +107,19 @@ func Gather(submit *tracker.Submit, searches []Search, find func(Search) ([]cata
 		}
 		submit.AddInput(files)
 	}
-	return nil
+	outline := submit.Outline()
+	outline.PassedOver = firstPassed
+	return outline, nil
 }
 
 // FindLocal carries out a search on this machine.
-func FindLocal(search Search) ([]catalog.File, error) {
-	entries, err := inputs.Find(inputs.Local, search.Patterns, search.Excludes)
+func FindLocal(search Search) (_ []catalog.File, passed string, _ error) {
+	entries, passed, err := inputs.Find(inputs.Local, search.Patterns, search.Excludes)
 	files := make([]catalog.File, len(entries))
 	for i, entry := range entries {
 		files[i] = catalog.File{Path: entry.Path, Size: entry.Size, Modified: entry.Modified}
 	}
-	return files, err
+	return files, passed, err
 }
 
 // MarkWhole sets Whole on a file that is read in place. It opens the file only if that could matter.

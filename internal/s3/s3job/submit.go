@@ -24,17 +24,17 @@ const unclaimPatience = 5 * time.Second
 type Service struct{}
 
 // Find carries out a search, and pins each object to its present state.
-func (Service) Find(ctx context.Context, spec tracker.Spec, search jobspec.Search) ([]catalog.File, error) {
+func (Service) Find(ctx context.Context, spec tracker.Spec, search jobspec.Search) (_ []catalog.File, passed string, _ error) {
 	store, err := s3store.Default()
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
-	objects, err := store.Find(ctx, search.Patterns, search.Excludes)
+	objects, passed, err := store.Find(ctx, search.Patterns, search.Excludes)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	files := make([]catalog.File, len(objects))
-	return files, s3store.Each(ctx, len(objects), func(ctx context.Context, i int) error {
+	return files, passed, s3store.Each(ctx, len(objects), func(ctx context.Context, i int) error {
 		object := objects[i]
 		if object.ETag == "" {
 			return wire.Errorf(wire.Failed, "the server gives %s no ETag, so a change to it would go unnoticed", object.URL)

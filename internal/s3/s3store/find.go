@@ -17,13 +17,13 @@ import (
 
 // Find returns the objects that a job's input patterns name, by the rules of
 // inputs.Find, with "/" between folders.
-func (s *Store) Find(ctx context.Context, patterns, excludes []string) ([]Object, error) {
+func (s *Store) Find(ctx context.Context, patterns, excludes []string) (_ []Object, passed string, _ error) {
 	t, prefixes := newTree(), make([]string, len(patterns))
 	for i, pattern := range patterns {
 		prefixes[i] = pattern[:strings.IndexAny(pattern+"*", inputs.Wildcards)]
 	}
 	if err := s.addClaims(ctx, t, prefixes); err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	candidates := make([][]Object, len(patterns))
 	err := Each(ctx, len(patterns), func(ctx context.Context, i int) (err error) {
@@ -31,7 +31,7 @@ func (s *Store) Find(ctx context.Context, patterns, excludes []string) ([]Object
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	spelled := make([]string, len(patterns))
 	for i, pattern := range patterns {
@@ -40,18 +40,18 @@ func (s *Store) Find(ctx context.Context, patterns, excludes []string) ([]Object
 		}
 		spelled[i] = fillGaps(pattern)
 	}
-	entries, err := inputs.Find(t, spelled, excludes)
+	entries, passed, err := inputs.Find(t, spelled, excludes)
 	if err != nil {
-		return nil, wire.Errorf(wire.KindOf(err), "%s", unspell.Replace(err.Error()))
+		return nil, "", wire.Errorf(wire.KindOf(err), "%s", unspell.Replace(err.Error()))
 	}
 	found := make([]Object, len(entries))
 	for i, entry := range entries {
 		found[i] = t.objects[entry.Path]
 		if err := t.checkFinished(entry.Path); err != nil {
-			return nil, err
+			return nil, "", err
 		}
 	}
-	return found, nil
+	return found, unspell.Replace(passed), nil
 }
 
 // addClaims shows checkFinished the claims and markers in the two folders above

@@ -120,7 +120,7 @@ func TestAbandoningWithdrawsWhatWasCompleted(t *testing.T) {
 		t.Fatalf("a deposed leader left %q, %v", space.Names("out"), err)
 	}
 	for _, pattern := range []string{"out", "out/part-*", "out/part-00000"} {
-		_, err := store.Find(t.Context(), []string{space.URL(pattern)}, nil)
+		_, _, err := store.Find(t.Context(), []string{space.URL(pattern)}, nil)
 		refused(t, err, space.URL("out")+" is a job's unfinished output")
 	}
 	for _, copied := range []string{"", "out", "out/", "out/part-00000"} {

@@ -74,11 +74,11 @@ func TestFindAgreesWithALocalDisk(t *testing.T) {
 				pattern = strings.TrimPrefix(pattern, "/")
 				local, urls = append(local, dir+"/"+pattern), append(urls, space.URL(pattern))
 			}
-			entries, wantErr := inputs.Find(inputs.Local, local, excludes)
+			entries, _, wantErr := inputs.Find(inputs.Local, local, excludes)
 			for _, entry := range entries {
 				want = append(want, fmt.Sprint(space.URL(strings.TrimPrefix(entry.Path, dir+"/")), entry.Size))
 			}
-			objects, err := store.Find(t.Context(), urls, excludes)
+			objects, _, err := store.Find(t.Context(), urls, excludes)
 			for _, object := range objects {
 				got = append(got, fmt.Sprint(object.URL, object.Size))
 			}
@@ -96,7 +96,7 @@ func TestTreeTakesKeysThatAreNoPaths(t *testing.T) {
 		for _, key := range keys {
 			listed.add(Object{URL: "s3://b/" + key, Size: 1})
 		}
-		entries, err := inputs.Find(listed, []string{fillGaps("s3://b/" + pattern)}, nil)
+		entries, _, err := inputs.Find(listed, []string{fillGaps("s3://b/" + pattern)}, nil)
 		for _, entry := range entries {
 			urls = append(urls, strings.TrimPrefix(listed.objects[entry.Path].URL, "s3://b/"))
 		}
