@@ -20,6 +20,8 @@ fail() {
 	exit 1
 }
 
+quietly() { "$@" >"$work/log" 2>&1 || fail "$(cat "$work/log")"; }
+
 # A repository of its own holds the files as they are now, whatever history the checkout has.
 make_repository() {
 	git init -q -b main "$work/origin"
@@ -48,18 +50,19 @@ install_by_module_path() {
 	proxy=file://$(go env GOMODCACHE)/cache/download
 	GOBIN=$work/by-path GOMODCACHE=$work/modules GOPROXY=$proxy GONOPROXY=$module GOSUMDB=off GIT_ALLOW_PROTOCOL=file \
 		GIT_CONFIG_COUNT=1 GIT_CONFIG_KEY_0="url.file://$work/origin.insteadOf" GIT_CONFIG_VALUE_0="https://$module" \
-		go -C "$work" install "$module/cmd/mrnode@latest"
+		quietly go -C "$work" install "$module/cmd/mrnode@latest"
 	tells_commit "$work/by-path/mrnode"
 }
 
 build_and_unpack() {
 	local file
-	ONLY_LINUX_AMD64=1 "$work/clone/packaging/release.sh" "$work/dist" >"$work/log" 2>&1 || fail "$(cat "$work/log")"
+	ONLY_LINUX_AMD64=1 quietly "$work/clone/packaging/release.sh" "$work/dist"
 	(cd "$work/dist" && sha256sum --check --quiet SHA256SUMS)
 	mkdir "$work/archive"
 	tar -xzf "$work"/dist/*.tar.gz -C "$work/archive" --strip-components 1
 	dpkg-deb --extract "$work"/dist/*.deb "$work/package"
 	tells_commit "$work/archive/mrnode"
+	[[ $(LC_ALL=C ldd "$work/archive/mrnode" 2>&1) == *"not a dynamic executable"* ]] || fail "the binary is not static"
 	cmp "$work/archive/mrnode" "$work/package/usr/bin/mrnode"
 	for file in bash-completion/completions/mrnode zsh/vendor-completions/_mrnode fish/vendor_completions.d/mrnode.fish; do
 		grep -q __complete "$work/package/usr/share/$file" || fail "the package has no $file"
