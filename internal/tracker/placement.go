@@ -39,11 +39,25 @@ func (v view) queue(job *Job, index int) *queue {
 		for t := SamplerIndex; t < len(stage.Tasks); t++ {
 			v.file(q, job, stage.task(t))
 		}
+		if !q.sampling && !job.Plan.Stages[index].ReadsFiles() {
+			heavyFirst(stage, q.anywhere)
+		}
 	}
 	for ; q.filed < len(stage.reopened); q.filed++ {
 		v.file(q, job, stage.task(stage.reopened[q.filed]))
 	}
 	return q
+}
+
+// heavyFirst moves tasks of twice the mean size or more to the front. The stage
+// cannot end before they do, so the others had best run beside them.
+func heavyFirst(stage *Stage, tasks []int) {
+	var total int64
+	for _, t := range tasks {
+		total += stage.task(t).Bytes
+	}
+	heavy := 2*total/int64(max(len(tasks), 1)) + 1
+	slices.SortStableFunc(tasks, func(a, b int) int { return cmp.Compare(stage.task(b).Bytes/heavy, stage.task(a).Bytes/heavy) })
 }
 
 func (v view) file(q *queue, job *Job, task *Task) {

@@ -144,6 +144,10 @@ func (v view) packSplits(job *Job, splits []Split, consecutive bool, size func(n
 	return tasks
 }
 
+// No record may start in a short window if records are large, so some windows reach
+// to the next. A sampling run reads no more of those than it needs.
+const wideWindowEvery = 4
+
 // sampleSplits picks short windows, evenly spaced by bytes through the splits.
 func sampleSplits(job *Job, splits []Split, surveyed bool, windows int, window int64) []Split {
 	var total, passed int64
@@ -161,8 +165,11 @@ func sampleSplits(job *Job, splits []Split, surveyed bool, windows int, window i
 			picked := split
 			if !whole {
 				// Windows of adjacent short splits add up to one of full length.
-				skip := max(0, next-passed)
-				picked.Offset, picked.Length = split.Offset+skip, min(window, split.Length-skip)
+				skip, length := max(0, next-passed), window
+				if len(sample)%wideWindowEvery == 0 {
+					length = stride
+				}
+				picked.Offset, picked.Length = split.Offset+skip, min(length, split.Length-skip)
 				if stride == window {
 					next += picked.Length - stride
 				}

@@ -1,10 +1,11 @@
 package sorter
 
 import (
+	"crypto/rand"
 	"os"
+	"path/filepath"
 	"slices"
 
-	"github.com/mrmesh/mrnode/internal/engine"
 	"github.com/mrmesh/mrnode/internal/engine/record"
 	"github.com/mrmesh/mrnode/internal/engine/shuffle"
 	"github.com/mrmesh/mrnode/internal/plan"
@@ -22,9 +23,10 @@ type spills struct {
 	largest int // record
 	written int64
 
-	writer shuffle.Writer
-	framed []byte
-	merge  merge
+	writer  shuffle.Writer
+	writing string // the path of an unfinished run
+	framed  []byte
+	merge   merge
 }
 
 func (s *spills) add(sorted *Cursor) error {
@@ -36,19 +38,12 @@ func (s *spills) add(sorted *Cursor) error {
 }
 
 func (s *spills) write(sorted *Cursor) (plan.Source, error) {
-	path, err := s.newPath()
-	if err != nil {
-		return plan.Source{}, &engine.DiskError{Err: err}
-	}
-	if err := s.writer.Create(path, 1, false); err != nil {
+	if err := s.create(); err != nil {
 		return plan.Source{}, err
 	}
 	defer s.writer.Abandon()
 	for sorted.Next() {
-		size := record.Size(len(sorted.Key), len(sorted.Value))
-		s.largest, s.framed = max(s.largest, size), slices.Grow(s.framed[:0], size)[:size]
-		record.Put(s.framed, sorted.Key, sorted.Value)
-		if err := s.writer.Append(0, 0, s.framed, 1); err != nil {
+		if err := s.put(sorted.Key, sorted.Value); err != nil {
 			return plan.Source{}, err
 		}
 		s.tick()
@@ -56,17 +51,28 @@ func (s *spills) write(sorted *Cursor) (plan.Source, error) {
 	if err := sorted.Err(); err != nil {
 		return plan.Source{}, err
 	}
-	summary, err := s.writer.Finish()
-	s.written += summary.FileSize
-	return plan.Source{Path: path, Digest: summary.Digest}, err
+	return s.finish()
 }
 
-func (s *spills) newPath() (string, error) {
-	file, err := os.CreateTemp(s.dir, "spill-")
-	if err != nil {
-		return "", err
-	}
-	return file.Name(), file.Close()
+// create starts a run, in a file that does not exist yet: ext4 would hurry one
+// that was truncated to the disk.
+func (s *spills) create() error {
+	s.writing = filepath.Join(s.dir, "spill-"+rand.Text())
+	return s.writer.Create(s.writing, 1, false)
+}
+
+func (s *spills) put(key, value []byte) error {
+	size := record.Size(len(key), len(value))
+	s.largest, s.framed = max(s.largest, size), slices.Grow(s.framed[:0], size)[:size]
+	record.Put(s.framed, key, value)
+	return s.writer.Append(0, 0, s.framed, 1)
+}
+
+func (s *spills) finish() (plan.Source, error) {
+	summary, err := s.writer.Finish()
+	run := plan.Source{Path: s.writing, Digest: summary.Digest}
+	s.written, s.writing = s.written+summary.FileSize, ""
+	return run, err
 }
 
 // mergeAll returns a cursor over all runs. If there are more than area has
@@ -96,6 +102,7 @@ func (s *spills) remove(runs []plan.Source) {
 }
 
 func (s *spills) removeAll() {
+	s.writer.Abandon()
 	s.remove(s.runs)
-	s.runs, s.largest = nil, 0
+	s.runs, s.largest, s.writing = nil, 0, ""
 }

@@ -1,20 +1,13 @@
 package sorter
 
-import (
-	"slices"
-
-	"github.com/mrmesh/mrnode/internal/engine"
-	"github.com/mrmesh/mrnode/internal/engine/record"
-	"github.com/mrmesh/mrnode/internal/plan"
-)
+import "github.com/mrmesh/mrnode/internal/engine/record"
 
 // Tape keeps pieces of data in order, to be played any number of times. What
 // does not fit in its area goes to disk. Its errors are *engine.DiskError.
 type Tape struct {
-	held    []byte // the first pieces, as records without keys
-	buffer  []byte // for reading the others back
-	spills  spills
-	writing string // the path of an unfinished spill
+	held   []byte // the first pieces, as records without keys
+	buffer []byte // for reading the others back
+	spills spills
 }
 
 // NewTape returns a tape that spills to a file in dir. It must be reset after use.
@@ -26,24 +19,17 @@ func NewTape(area []byte, dir string) *Tape {
 // Add copies a piece. None may be added between Play and Reset.
 func (t *Tape) Add(piece []byte) error {
 	s, size := &t.spills, record.Size(0, len(piece))
-	if used := len(t.held); t.writing == "" && size <= cap(t.held)-used {
+	if used := len(t.held); s.writing == "" && size <= cap(t.held)-used {
 		t.held = t.held[:used+size]
 		record.Put(t.held[used:], nil, piece)
 		return nil
 	}
-	if t.writing == "" {
-		path, err := s.newPath()
-		if err != nil {
-			return &engine.DiskError{Err: err}
-		}
-		if err := s.writer.Create(path, 1, false); err != nil {
+	if s.writing == "" {
+		if err := s.create(); err != nil {
 			return err
 		}
-		t.writing = path
 	}
-	s.framed = slices.Grow(s.framed[:0], size)[:size]
-	record.Put(s.framed, nil, piece)
-	return s.writer.Append(0, 0, s.framed, 1)
+	return s.put(nil, piece)
 }
 
 // Play passes each piece to yield, until that returns false.
@@ -55,13 +41,12 @@ func (t *Tape) Play(yield func(piece []byte) bool) error {
 		}
 	}
 	s := &t.spills
-	if t.writing != "" {
-		summary, err := s.writer.Finish()
+	if s.writing != "" {
+		run, err := s.finish()
 		if err != nil {
 			return err
 		}
-		s.runs, t.writing = []plan.Source{{Path: t.writing, Digest: summary.Digest}}, ""
-		s.written += summary.FileSize
+		s.runs = append(s.runs, run)
 	}
 	if len(s.runs) == 0 {
 		return nil
@@ -76,10 +61,8 @@ func (t *Tape) Play(yield func(piece []byte) bool) error {
 
 // Reset forgets all pieces and removes the spill.
 func (t *Tape) Reset() {
-	if t.held = t.held[:0]; t.writing != "" || len(t.spills.runs) > 0 {
-		t.spills.writer.Abandon()
+	if t.held = t.held[:0]; t.spills.writing != "" || len(t.spills.runs) > 0 {
 		t.spills.removeAll()
-		t.writing = ""
 	}
 }
 
