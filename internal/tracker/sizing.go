@@ -24,9 +24,11 @@ const (
 	// Opening a file costs about as much as reading this many bytes.
 	fileWeight = 4 * kib
 	// A folding map sends each distinct key once, so its tasks start large and
-	// shrink wave by wave, each wave taking this share of what is left.
-	foldWaveShare = 2.0 / 3
-	minFoldTask   = 48 * mib
+	// shrink wave by wave, each wave taking this share of what is left. A later
+	// wave takes it all if that makes tasks of at most lastFoldTask.
+	foldWaveShare = 0.75
+	minFoldTask   = 16 * mib
+	lastFoldTask  = 128 * mib
 	maxFoldTask   = 512 * mib
 	maxTasks      = 4_000_000
 
@@ -39,6 +41,9 @@ const (
 
 	reduceBytes    = 32 * mib
 	minReduceBytes = 1 * mib
+	// A sort's reducer holds one bucket at a time, so once there are enough tasks
+	// they grow up to this size. Each part costs a wait for the disk.
+	maxSortBytes = 128 * mib
 	// Two nodes spend about as much on a new connection as on moving this much through it.
 	connectionBytes = 512 * kib
 	// Connections to so few nodes cost less than a worker's start.
@@ -105,7 +110,8 @@ func (v view) planStage(job *Job, index int, weights []int64) (open *OpenStage, 
 			open.Tasks = append(open.Tasks, Task{Reads: []TaskID{id}, Buckets: plan.Range{To: 1}, Bytes: job.winner(id).Result.Bytes})
 		}
 	default:
-		open.Tasks = planReduces(job.Stages[stage.Inputs[0]].Layout, bytes, weights, reduceSlots(bytes, slots, nodes, job.holderCount(index)))
+		first, spread := stage.Inputs[0], reduceSlots(bytes, slots, nodes, job.holderCount(index))
+		open.Tasks = planReduces(job.Stages[first].Layout, bytes, weights, reducerCount(job.Plan.Stages[first].Sink, bytes, spread))
 	}
 	if len(open.Tasks) == 0 {
 		open.Tasks = []Task{{}} // so that there is a part, if only an empty one
@@ -162,7 +168,7 @@ func (j *Job) planLayout(index, slots int) plan.Layout {
 	switch {
 	case parts > 0:
 	case partition == plan.InAdvance:
-		parts = min(reducerCount(bytes, slots), maxAutoBuckets)
+		parts = min(reducerCount(j.Plan.Stages[index].Sink, bytes, slots), maxAutoBuckets)
 	case partition == plan.Single:
 		parts = 1
 	}
@@ -221,7 +227,7 @@ func (v view) planMaps(job *Job, index, slots int) ([]Task, error) {
 	if total/splitSize > maxTasks {
 		return nil, wire.Errorf(wire.Invalid, "splits of %v would make more than %d map tasks; raise --split-size", term.Size(splitSize), maxTasks)
 	}
-	folding := stated == 0 && stage.Folds && total > int64(slots)*2*minFoldTask
+	folding := stated == 0 && stage.Folds && total > int64(slots*waves)*minFoldTask
 	if folding {
 		splitSize = max(splitSize/waves, minSplit)
 	}
@@ -262,7 +268,7 @@ func shrinkingWaves(left int64, slots int) func(n int) int64 {
 	return func(n int) int64 {
 		if n%slots == 0 {
 			share := left / int64(slots)
-			if size = min(int64(float64(share)*foldWaveShare), maxFoldTask); share < 2*minFoldTask {
+			if size = min(int64(float64(share)*foldWaveShare), maxFoldTask); n > 0 && share <= lastFoldTask {
 				size = max(share, minFoldTask)
 			}
 			left -= size * int64(slots)
@@ -304,15 +310,19 @@ func reduceSlots(bytes int64, slots, nodes, holders int) int {
 }
 
 // reducerCount fills whole waves of slots, unless that would make tiny parts.
-func reducerCount(bytes int64, slots int) int {
-	return max(1, min(ceilDiv(int(ceilDiv(bytes, reduceBytes)), slots)*slots, int(bytes/minReduceBytes)))
+func reducerCount(sink plan.Sink, bytes int64, slots int) int {
+	size := int64(reduceBytes)
+	if sink == plan.ToRange {
+		size = min(max(ceilDiv(bytes, int64(slots*waves)), size), maxSortBytes)
+	}
+	return max(1, min(ceilDiv(int(ceilDiv(bytes, size)), slots)*slots, int(bytes/minReduceBytes)))
 }
 
-// planReduces groups adjacent buckets into tasks of about equal size, or into
-// equal numbers of buckets if the number of parts is fixed.
-func planReduces(layout plan.Layout, bytes int64, weights []int64, slots int) []Task {
+// planReduces groups adjacent buckets into about wanted tasks of equal size, or
+// into equal numbers of buckets if the number of parts is fixed.
+func planReduces(layout plan.Layout, bytes int64, weights []int64, wanted int) []Task {
 	buckets := layout.Buckets
-	count := cmp.Or(layout.Parts, min(reducerCount(bytes, slots), buckets))
+	count := cmp.Or(layout.Parts, min(wanted, buckets))
 	weight := func(bucket int) int64 {
 		if len(weights) != buckets {
 			return 1

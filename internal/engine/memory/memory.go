@@ -8,6 +8,7 @@ import (
 	"math"
 	"runtime"
 	"runtime/debug"
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -23,7 +24,7 @@ const (
 	// maxWorkspace keeps offsets within 32 bits. More would not be faster.
 	maxWorkspace = 1 << 30
 
-	maxBallast = 16 << 20
+	maxBallast = 32 << 20
 
 	hugePage = 2 << 20
 )
@@ -103,6 +104,15 @@ func String(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b))
 // Bytes views s as bytes, which must not be changed.
 func Bytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
 
+// Uncleared returns an empty slice with room for size bytes or more. Unlike make,
+// it spends no time on zeroing them, which only a Builder knows how to avoid.
+func Uncleared(size int) []byte {
+	var b strings.Builder
+	b.Grow(max(size, 1))
+	b.WriteByte(0)
+	return unsafe.Slice(unsafe.StringData(b.String()), b.Cap())[:0]
+}
+
 const arenaChunk = 32 << 10
 
 // Arena hands out bytes that are never reused, from chunks that are left to
@@ -116,9 +126,9 @@ type Arena struct {
 func (a *Arena) Copy(b []byte) []byte {
 	if len(b) >= len(a.chunk)-a.used {
 		if len(b) > arenaChunk/4 {
-			return append(make([]byte, 0, len(b)), b...)
+			return append(Uncleared(len(b)), b...)[:len(b):len(b)]
 		}
-		a.chunk, a.used = make([]byte, arenaChunk), 0
+		a.chunk, a.used = Uncleared(arenaChunk)[:arenaChunk], 0
 	}
 	start := a.used
 	a.used += copy(a.chunk[start:], b)
