@@ -9,6 +9,7 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/mrmesh/mrnode/internal/engine/fields"
 	"github.com/mrmesh/mrnode/internal/engine/memory"
 )
 
@@ -163,32 +164,8 @@ func (f *field) setBytes(p unsafe.Pointer, b []byte) {
 	}
 }
 
-// bits reads a number or bool, without extending its sign.
-func (f *field) bits(p unsafe.Pointer) uint64 {
-	switch f.size {
-	case 8:
-		return *(*uint64)(p)
-	case 4:
-		return uint64(*(*uint32)(p))
-	case 2:
-		return uint64(*(*uint16)(p))
-	default:
-		return uint64(*(*uint8)(p))
-	}
-}
-
-func (f *field) setBits(p unsafe.Pointer, bits uint64) {
-	switch f.size {
-	case 8:
-		*(*uint64)(p) = bits
-	case 4:
-		*(*uint32)(p) = uint32(bits)
-	case 2:
-		*(*uint16)(p) = uint16(bits)
-	default:
-		*(*uint8)(p) = uint8(bits)
-	}
-}
+func (f *field) bits(p unsafe.Pointer) uint64          { return fields.Load(p, f.size) }
+func (f *field) setBits(p unsafe.Pointer, bits uint64) { fields.Store(p, f.size, bits) }
 
 // spare returns how many of 64 bits the field does not use.
 func (f *field) spare() uint8 { return (64 - 8*f.size) & 63 }

@@ -94,16 +94,7 @@ func (f *Field) SetNumber(record unsafe.Pointer, text string) error {
 		return nil
 	}
 	bits, err := f.parse(text)
-	switch p := f.In(record); f.size {
-	case 8:
-		*(*uint64)(p) = bits
-	case 4:
-		*(*uint32)(p) = uint32(bits)
-	case 2:
-		*(*uint16)(p) = uint16(bits)
-	default:
-		*(*uint8)(p) = uint8(bits)
-	}
+	Store(f.In(record), f.size, bits)
 	return err
 }
 
@@ -144,7 +135,7 @@ func (f *Field) parse(text string) (bits uint64, err error) {
 // AppendNumber appends an Int, Uint or Float in decimal. A float gets the fewest
 // digits that read back the same, and an exponent only if very large or small.
 func (f *Field) AppendNumber(dst []byte, record unsafe.Pointer) []byte {
-	bits := f.load(f.In(record))
+	bits := Load(f.In(record), f.size)
 	switch spare := 64 - f.Bits(); f.Kind {
 	case Int:
 		return AppendInt(dst, int64(bits<<spare)>>spare)
@@ -168,8 +159,23 @@ func AppendFloat(dst []byte, x float64, bits int) []byte {
 	return strconv.AppendFloat(dst, x, format, -1, bits)
 }
 
-func (f *Field) load(p unsafe.Pointer) uint64 {
-	switch f.size {
+// Store writes the low size bytes of bits as a number or bool.
+func Store(p unsafe.Pointer, size uint8, bits uint64) {
+	switch size {
+	case 8:
+		*(*uint64)(p) = bits
+	case 4:
+		*(*uint32)(p) = uint32(bits)
+	case 2:
+		*(*uint16)(p) = uint16(bits)
+	default:
+		*(*uint8)(p) = uint8(bits)
+	}
+}
+
+// Load reads a number or bool of size bytes, without extending its sign.
+func Load(p unsafe.Pointer, size uint8) uint64 {
+	switch size {
 	case 8:
 		return *(*uint64)(p)
 	case 4:

@@ -55,8 +55,8 @@ type Reader struct {
 // empty, with LF, CRLF or CR.
 func NewReader(delimiter string) *Reader { return &Reader{delimiter: []byte(delimiter)} }
 
-// Start turns to a split. If limit is positive, only the records that start in
-// its first limit bytes are read, counted after decoding.
+// Start turns to a split. If limit is positive, only the records that start
+// within limit bytes of its first one are read, counted after decoding.
 func (r *Reader) Start(split plan.Split, open OpenFunc, limit int64) {
 	start, end := split.Offset, split.Offset+split.Length
 	seek := start > 0 && !split.AtRecord
@@ -65,7 +65,11 @@ func (r *Reader) Start(split plan.Split, open OpenFunc, limit int64) {
 		start = max(0, start-int64(max(1, len(r.delimiter))))
 	}
 	r.ahead.stop()
-	r.file.reset(open, start, end, split.FileSize)
+	if seek && limit > 0 {
+		r.file.reset(open, start, min(end, split.Offset+limit), split.FileSize)
+	} else {
+		r.file.reset(open, start, end, split.FileSize)
+	}
 	r.source, r.end = &r.file, end
 	r.chunk, r.base = r.chunk[len(r.chunk):], start
 	r.pos, r.searched, r.lf, r.cr = 0, 0, 0, 0
@@ -79,13 +83,13 @@ func (r *Reader) Start(split plan.Split, open OpenFunc, limit int64) {
 		r.ahead.start(r.source)
 		r.source = &r.ahead
 	}
-	if limit > 0 {
-		r.end = min(r.end, split.Offset+limit)
-	}
 	if seek && split.Length > 0 {
 		r.skipToRecord()
 	} else if seek {
 		r.end = start
+	}
+	if limit > 0 {
+		r.end = min(r.end, r.base+int64(r.pos)+limit)
 	}
 }
 
@@ -241,7 +245,7 @@ func (r *Reader) fill() bool {
 func (r *Reader) renewChunk() {
 	tail := r.chunk[r.pos:]
 	size := max(chunkSize, min(2*len(tail), plan.MaxRecord+len(r.delimiter))+2*minRead)
-	r.chunk = append(make([]byte, 0, max(size, len(tail)+minRead)), tail...)
+	r.chunk = append(memory.Uncleared(max(size, len(tail)+minRead)), tail...)
 	r.base += int64(r.pos)
 	r.pos, r.lf, r.cr = 0, 0, 0
 }

@@ -263,6 +263,14 @@ func TestLimitCountsDecodedBytes(t *testing.T) {
 	}
 }
 
+func TestLimitCountsFromTheFirstRecord(t *testing.T) {
+	in := input{content: strings.Repeat("x", 5000) + "\n" + strings.Repeat("123456789\n", 100_000)}
+	got, err := in.readSplit(NewReader(""), plan.Split{Offset: 10, Length: 900_000}, 95)
+	if len(got) != 10 || err != nil || in.to > 10_000 {
+		t.Errorf("got %d records from the bytes up to %d, %v", len(got), in.to, err)
+	}
+}
+
 func TestHadoopFiles(t *testing.T) {
 	dir := os.Getenv("MRNODE_TESTDATA")
 	if dir == "" {
