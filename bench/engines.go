@@ -49,6 +49,7 @@ var engines = []engine{
 	{name: "hadoop", title: "Hadoop, local", rival: true, install: "spark", takes: isCore, start: hadoop},
 	{name: "plain", title: "Plain Go, one thread", rival: true, takes: isCore, start: plainGo},
 	{name: "read", title: "Reading alone", rival: true, takes: isCore, start: readAlone},
+	{name: "s3-read", title: "Reading S3 alone", rival: true, takes: isCore, start: readS3Alone},
 }
 
 func (e engine) String() string { return e.name }
