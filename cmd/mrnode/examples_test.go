@@ -12,7 +12,7 @@ func TestExamples(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := build(nil, programs, "../../examples/..."); err != nil {
+	if err := build(programs, "../../examples/..."); err != nil {
 		t.Fatal(err)
 	}
 	for name, test := range map[string]struct {

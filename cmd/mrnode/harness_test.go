@@ -41,7 +41,7 @@ func TestMain(m *testing.M) {
 	mrnodePath, probePath, poisonPath = filepath.Join(dir, "mrnode"), filepath.Join(dir, "probe"), filepath.Join(dir, "poison")
 	weatherPath, _ = filepath.Abs("../../examples/weather.txt")
 	code := 1
-	if err := build(nil, dir, ".", "./testdata/probe", "./testdata/poison"); err != nil {
+	if err := build(dir, ".", "./testdata/probe", "./testdata/poison"); err != nil {
 		fmt.Println(err)
 	} else {
 		code = m.Run()
@@ -54,9 +54,8 @@ func TestMain(m *testing.M) {
 }
 
 // build leaves out the debug tables, which halves the time to link.
-func build(env []string, output string, packages ...string) error {
+func build(output string, packages ...string) error {
 	cmd := exec.Command("go", append([]string{"build", "-ldflags=-s -w", "-o", output}, packages...)...)
-	cmd.Env = append(os.Environ(), env...)
 	if said, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("go build: %w\n%s", err, said)
 	}
@@ -65,7 +64,7 @@ func build(env []string, output string, packages ...string) error {
 
 // builtOnDemand returns a function that gives the path of a job in testdata.
 func builtOnDemand(name string) func(*user) string {
-	once := sync.OnceValue(func() error { return build(nil, filepath.Dir(mrnodePath), "./testdata/"+name) })
+	once := sync.OnceValue(func() error { return build(filepath.Dir(mrnodePath), "./testdata/"+name) })
 	return func(u *user) string {
 		u.Helper()
 		u.check(once())

@@ -8,12 +8,12 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/mrmesh/mrnode/client"
-	"github.com/mrmesh/mrnode/internal/base/machine"
 )
 
 func TestMaxTempOnAThrowawayMesh(t *testing.T) {
@@ -227,10 +227,9 @@ func TestNewJobBuildsAndRuns(t *testing.T) {
 
 func TestProgramForAnotherPlatformIsRefused(t *testing.T) {
 	u, _ := newMeshUser(t)
-	foreign := []string{"GOOS=darwin", "GOARCH=arm64"}
-	if strings.HasPrefix(machine.Platform, "darwin") {
-		foreign[0] = "GOOS=linux"
-	}
-	u.check(build(foreign, filepath.Join(u.dir, "foreign"), "./testdata/probe"))
+	// A program states its platform as text. To build for another would compile the standard library again.
+	other := strings.Repeat("z", len(runtime.GOARCH))
+	u.write("foreign", strings.ReplaceAll(u.read(probePath), "GOARCH="+runtime.GOARCH, "GOARCH="+other))
+	u.fails(1, "was built for "+runtime.GOOS+"/"+other, "run", "./foreign", "-i", weatherPath)
 	u.fails(1, "GOOS=", "run", "./foreign", "-i", weatherPath)
 }
