@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/hashicorp/raft"
+
+	"github.com/mrmesh/mrnode/internal/base/pause"
 )
 
 const (
@@ -48,9 +50,9 @@ func (t *transport) pace(id raft.ServerID, req *raft.AppendEntriesRequest) {
 	// The signal is taken first, so that no write passes unseen.
 	for hurry := t.store.haste.signal(); len(req.Entries) == 0 && t.store.restedFor() > restAfter; {
 		progress := t.progress(id, req.Term)
-		due := progress.appended.Add(t.restingAppend)
+		due := pause.OnBeat(progress.appended, t.restingAppend)
 		if isHeartbeat(req) {
-			due = progress.answered.Add(restingPulse)
+			due = pause.OnBeat(progress.answered, restingPulse)
 		}
 		if time.Until(due) <= 0 {
 			return

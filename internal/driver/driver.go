@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mrmesh/mrnode/internal/base/fault"
+	"github.com/mrmesh/mrnode/internal/base/pause"
 	"github.com/mrmesh/mrnode/internal/ledger"
 	"github.com/mrmesh/mrnode/internal/tracker"
 )
@@ -44,12 +45,12 @@ func (d *Driver) Age() time.Duration { return time.Since(d.started) }
 func (d *Driver) Run(ctx context.Context) error {
 	for {
 		var commands []tracker.Command
-		var pause time.Duration
+		var rest time.Duration
 		changed := d.replica.View(func(l *ledger.Ledger) {
 			d.mu.Lock()
 			defer d.mu.Unlock()
 			commands = d.scheduler.Decide(l.Tracker, l.Catalog, d.Now())
-			pause = d.scheduler.Pause(l.Tracker, d.Now())
+			rest = d.scheduler.Pause(l.Tracker, d.Now())
 		})
 		if len(commands) > 0 {
 			// A refusal needs no handling: the next decision starts from what is.
@@ -61,7 +62,7 @@ func (d *Driver) Run(ctx context.Context) error {
 		select {
 		case <-d.news:
 		case <-changed:
-		case <-time.After(pause):
+		case <-time.After(time.Until(pause.OnBeat(time.Now(), rest))):
 		case <-ctx.Done():
 			return ctx.Err()
 		}
@@ -135,7 +136,7 @@ func (d *Driver) Sync(ctx context.Context, report *tracker.Report) (Reply, error
 		default:
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, tracker.ReportInterval)
+	ctx, cancel := context.WithDeadline(ctx, pause.OnBeat(time.Now(), tracker.ReportInterval))
 	defer cancel()
 	var reply Reply
 	d.replica.awaitOrders(ctx, report.Node.ID, func(l *ledger.Ledger) bool {

@@ -8,7 +8,7 @@ import (
 
 const (
 	// Below this ratio, compressing costs more than sending the bytes it saves.
-	payingRatio = 1.7
+	payingRatio = 1.5
 	// A trial that does not pay is followed by a rest.
 	trialBytes = 256 << 10
 	restBytes  = 16 << 20
