@@ -68,6 +68,18 @@ func TestStalledReadersBlockNoOne(t *testing.T) {
 	must(io.CopyN(io.Discard, open(t, c.Transport(peerOf(node), Bulk), "/flood"), 4<<20))
 }
 
+func TestBodiesOfKnownLengthArriveWhole(t *testing.T) {
+	via := client(t, testToken).Transport(peerOf(listen(t, "a")), Control)
+	for _, size := range []int{0, shortBody, shortBody + 1, 3 << 20} {
+		sent := bytes.Repeat([]byte("odd"), size)[:size]
+		reply := must(post(t.Context(), via, "/", bytes.NewReader(sent)))
+		if got := must(io.ReadAll(reply)); !bytes.Equal(got, sent) {
+			t.Errorf("%d bytes came back as %d", size, len(got))
+		}
+		must(0, reply.Close())
+	}
+}
+
 func TestFailedUploadIsNotACleanEnd(t *testing.T) {
 	node, c := listen(t, "a"), client(t, testToken)
 	source, feed := io.Pipe()

@@ -99,15 +99,18 @@ func (b heldBody) Close() error {
 // For a POST that it is given without a body, http3 announces a length of zero.
 const methodStream = "STREAM"
 
+const shortBody = 64 << 10
+
 type bodyBuffer = [256 << 10]byte
 
 var bodyBuffers = sync.Pool{New: func() any { return new(bodyBuffer) }}
 
-// exchange is conn.RoundTrip, but that it writes a body of unknown length in
+// exchange is conn.RoundTrip, but that it writes a body that may be long in
 // large pieces. http3 writes 8 KiB at a time and waits for each to be sent,
 // which costs far more CPU than the bytes do.
 func exchange(conn *http3.ClientConn, req *http.Request) (*http.Response, error) {
-	if req.Method != http.MethodPost || req.Body == nil || req.Body == http.NoBody || req.ContentLength > 0 {
+	short := req.Body == nil || req.Body == http.NoBody || req.ContentLength > 0 && req.ContentLength <= shortBody
+	if req.Method != http.MethodPost || short {
 		return conn.RoundTrip(req)
 	}
 	ctx := req.Context()
@@ -121,7 +124,7 @@ func exchange(conn *http3.ClientConn, req *http.Request) (*http.Response, error)
 	}
 	unwatch := context.AfterFunc(ctx, abort)
 	head := *req
-	head.Method, head.Body = methodStream, nil
+	head.Method, head.Body, head.ContentLength = methodStream, nil, 0
 	var resp *http.Response
 	if err = stream.SendRequestHeader(&head); err == nil {
 		go sendBody(stream, req.Body)
