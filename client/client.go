@@ -63,7 +63,7 @@ func Dial(ctx context.Context, config Config) (*Client, error) {
 		return nil, err
 	}
 	p := newPeers(endpoint, config.Peers)
-	if _, err := p.find(ctx, transfer.Peer{Addr: config.Peers[0]}, 0); err != nil {
+	if _, err := p.find(ctx, transfer.Peer{Addr: config.Peers[0]}, firstHeadStart); err != nil {
 		return nil, errors.Join(err, endpoint.Close())
 	}
 	return &Client{peers: p, copier: api.Copier{Dial: p.bulk}, patience: patience}, nil

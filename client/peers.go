@@ -21,6 +21,8 @@ const (
 	headStart = 750 * time.Millisecond
 	// shortHeadStart is the same for a peer that is only next in turn.
 	shortHeadStart = 100 * time.Millisecond
+	// firstHeadStart spares a short command the handshakes with all its other seeds.
+	firstHeadStart = 20 * time.Millisecond
 )
 
 // peers knows where the nodes are, and which of them answered last.
