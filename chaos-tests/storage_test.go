@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -30,6 +32,31 @@ func TestPowerCutLosesNothingAcknowledged(t *testing.T) {
 		if strings.Contains(attempt.Error, "damaged") || strings.Contains(attempt.Error, "cut short") {
 			t.Errorf("a node offered a broken map output: %s", attempt.Error)
 		}
+	}
+}
+
+func TestPowerCutSparesTheOutputOfAnEmbeddedJob(t *testing.T) {
+	const sorted = "a\nb\nc\nd\n"
+	dir := t.TempDir()
+	input, output, journal := filepath.Join(dir, "in"), filepath.Join(dir, "out"), filepath.Join(dir, "journal")
+	replaceFile(t, input, sorted)
+	job := exec.Command(program("mrnode"), "run", "sort", "-i", input, "-o", output, "--reducers", "4")
+	job.Env = []string{"HOME=" + dir, fault.JournalVariable + "=" + journal}
+	for _, cmd := range []*exec.Cmd{job, exec.Command(program("powercut"), journal)} {
+		if said, err := cmd.CombinedOutput(); err != nil {
+			t.Fatalf("%s: %v\n%s", cmd, err, said)
+		}
+	}
+	parts, err := filepath.Glob(filepath.Join(output, "part-*"))
+	check(t, err)
+	var left []byte
+	for _, part := range parts {
+		content, err := os.ReadFile(part)
+		check(t, err)
+		left = append(left, content...)
+	}
+	if string(left) != sorted {
+		t.Errorf("%d parts are left, with %q", len(parts), left)
 	}
 }
 

@@ -163,10 +163,10 @@ func (m *meshOfOne) cancel(ctx context.Context, id string) (info tracker.JobInfo
 func deliver(parts []tracker.NamedPart, site *site, staging *outdir.Staging, stdout io.Writer) error {
 	for _, part := range parts {
 		var err error
-		if site.transient {
-			err = copyFile(stdout, site.partPath(part.Attempt))
-		} else {
-			err = staging.Take(site.partPath(part.Attempt), part.Name)
+		if path := site.partPath(part.Attempt); site.transient {
+			err = copyFile(stdout, path)
+		} else if err = site.syncs.wait(path); err == nil {
+			err = staging.Take(path, part.Name)
 		}
 		if err != nil {
 			return err

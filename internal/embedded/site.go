@@ -25,6 +25,7 @@ type site struct {
 	transient bool
 	// spare holds the worker that described the plan, until a task takes it.
 	spare chan worker.Worker
+	syncs syncs
 }
 
 func (s *site) describe(ctx context.Context, config plan.Config) (plan.Plan, error) {
@@ -75,8 +76,11 @@ func (*site) Read(context.Context, *tracker.Assignment, worker.Range, io.Writer)
 	return errors.New("an embedded job has no blocks")
 }
 
-// KeepPart has nothing to do: the part lies synced at partPath.
-func (*site) KeepPart(context.Context, *tracker.Assignment, *worker.Order, worker.Reply) (*tracker.Part, error) {
+// KeepPart leaves the part at partPath. The log is not durable, so only publishing waits for the sync.
+func (s *site) KeepPart(_ context.Context, _ *tracker.Assignment, order *worker.Order, _ worker.Reply) (*tracker.Part, error) {
+	if !order.Transient {
+		s.syncs.start(order.PartPath)
+	}
 	return &tracker.Part{}, nil
 }
 

@@ -39,7 +39,7 @@ func createPart(order *Order) (io.WriteCloser, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !uncached {
+	if file.LeaveSync(); !uncached {
 		return file, nil
 	}
 	return file.Uncached(), nil

@@ -50,7 +50,7 @@ type Order struct {
 	ShufflePath string
 	ScratchDir  string
 	// The task's part goes into blocks in BlockDir, named by BlockPath, or into
-	// the plain file PartPath, which is synced unless it is Transient.
+	// the plain file PartPath, which the parent must sync unless it is Transient.
 	BlockDir  string
 	PartPath  string
 	Transient bool

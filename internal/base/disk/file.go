@@ -22,6 +22,7 @@ type File struct {
 	file             *os.File
 	written, flushed int64
 	guard            *Guard
+	syncLater        bool
 	err              error // the first failed write, which also fails Close
 }
 
@@ -39,6 +40,10 @@ func create(path string, perm fs.FileMode) (*File, error) {
 
 // KeepReserve makes writes fail before the disk is full, as a Guard does.
 func (f *File) KeepReserve() { f.guard = new(Guard) }
+
+// LeaveSync has Close only start the writing. Someone must then call [Sync], and
+// soon, since the system may in time forget a write that failed.
+func (f *File) LeaveSync() { f.syncLater = true }
 
 // Write appends p. After an error, every later Write and Close fails too.
 func (f *File) Write(p []byte) (int, error) {
@@ -66,7 +71,9 @@ func (f *File) Write(p []byte) (int, error) {
 // Close syncs the file and closes it.
 func (f *File) Close() error {
 	err := f.err
-	if err == nil {
+	if f.syncLater {
+		startWriteBack(f.file, f.flushed, f.written-f.flushed)
+	} else if err == nil {
 		err = syncFile(f.file)
 	}
 	return errors.Join(err, f.file.Close())
@@ -80,12 +87,15 @@ func (f *File) Abort() {
 }
 
 // SyncDir makes the names in dir durable.
-func SyncDir(dir string) error {
-	folder, err := os.Open(filepath.Clean(dir))
+func SyncDir(dir string) error { return Sync(filepath.Clean(dir)) }
+
+// Sync makes the bytes of a closed file durable.
+func Sync(path string) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(syncFile(folder), folder.Close())
+	return errors.Join(syncFile(file), file.Close())
 }
 
 func syncFile(file *os.File) error {

@@ -9,10 +9,15 @@ import (
 	"syscall"
 )
 
-// Rename moves from to to, replacing any file there, and syncs to's folder.
-func Rename(from, to string) error {
+// Move moves from to to, replacing any file there. That is durable once to's folder is synced.
+func Move(from, to string) error {
 	record(renamed, from, to)
-	if err := os.Rename(from, to); err != nil {
+	return os.Rename(from, to)
+}
+
+// Rename is Move, and syncs to's folder.
+func Rename(from, to string) error {
+	if err := Move(from, to); err != nil {
 		return err
 	}
 	return SyncDir(parent(to))

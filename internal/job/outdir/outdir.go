@@ -136,7 +136,7 @@ func (s *Staging) Take(path, name string) error {
 	if err := os.MkdirAll(filepath.Dir(target), 0o777); err != nil {
 		return err
 	}
-	return os.Rename(path, target)
+	return disk.Move(path, target)
 }
 
 // Publish marks Parts, whose files must be synced, as whole and gives it its name.
