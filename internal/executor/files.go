@@ -9,6 +9,9 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/mrmesh/mrnode/internal/base/machine"
 	"github.com/mrmesh/mrnode/internal/engine/shuffle"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/tracker"
@@ -126,4 +129,13 @@ func (f Files) outputs(jobs []string) (attempts []tracker.AttemptID) {
 }
 
 // removeJob leaves what it cannot remove for the next start to try.
-func (f Files) removeJob(job string) { _ = os.RemoveAll(f.JobDir(job)) }
+func (f Files) removeJob(job string) {
+	// Freeing a shuffle's pages takes the kernel a while, and an embedded run waits for it.
+	var removing errgroup.Group
+	removing.SetLimit(machine.Slots())
+	for _, file := range f.listAll(job) {
+		removing.Go(func() error { return os.Remove(f.Output(job, file)) })
+	}
+	_ = removing.Wait()
+	_ = os.RemoveAll(f.JobDir(job))
+}
