@@ -9,8 +9,6 @@ import (
 	"path"
 	"path/filepath"
 
-	"github.com/minio/minio-go/v7"
-
 	"github.com/mrmesh/mrnode/internal/s3/s3test"
 )
 
@@ -21,16 +19,9 @@ func (b *bench) inS3(ctx context.Context, w workload) (endpoint, object string, 
 	if address == "" {
 		return "", "", errors.New("it needs a server: put `go run ./internal/s3/s3test/withs3` before the command")
 	}
-	client, err := s3test.NewClient(address)
-	if err != nil {
-		return "", "", err
-	}
 	input := b.inputs(w)[0]
 	key := filepath.Base(input)
-	if _, err = client.StatObject(ctx, s3test.Bucket, key, minio.StatObjectOptions{}); err != nil {
-		_, err = client.FPutObject(ctx, s3test.Bucket, key, input, minio.PutObjectOptions{DisableContentSha256: true})
-	}
-	return "http://" + address, path.Join(s3test.Bucket, key), err
+	return "http://" + address, path.Join(s3test.Bucket, key), s3test.UploadOnce(ctx, address, key, input)
 }
 
 // onS3 runs embedded, from and to S3. Each run has a new output, and none is removed.

@@ -3,7 +3,6 @@ package builtin
 import (
 	"math/rand/v2"
 	"regexp"
-	"strings"
 	"testing"
 )
 
@@ -42,10 +41,10 @@ func TestMatcherAgreesWithRegexpOnRandomPatterns(t *testing.T) {
 			pattern, lines, letters = "a[ab]{12}[kK]", 4000, []string{"a", "b", "a", "b", "a", "b", "a", "b", "a", "b", "a", "b", "a", "b", "k"} // needs too many states
 		}
 		if round == 1 {
+			pattern, lines = "kk", 1000
 			for c := '一'; c < '一'+300; c++ { // needs too many classes
 				pattern, letters = pattern+"|"+string(c)+"a", append(letters, string(c))
 			}
-			pattern, lines = pattern[strings.Index(pattern, "一"):], 1000
 		}
 		re, err := regexp.Compile(pattern)
 		if err != nil {

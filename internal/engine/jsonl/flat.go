@@ -56,8 +56,9 @@ func appendFlat(dst []byte, members []flatMember, record unsafe.Pointer) (_ []by
 		case fields.Bool:
 			dst, ok = strconv.AppendBool(dst, *(*bool)(p)), true
 		case fields.Time:
-			text, err := (*time.Time)(p).AppendText(append(dst, '"'))
-			dst, ok = append(text, '"'), err == nil && m.Type == timeType
+			var err error
+			dst, err = (*time.Time)(p).AppendText(append(dst, '"'))
+			dst, ok = append(dst, '"'), err == nil && m.Type == timeType
 		default:
 			ok = false
 		}

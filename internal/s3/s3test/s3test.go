@@ -35,6 +35,18 @@ func NewClient(address string) (*minio.Core, error) {
 	return minio.NewCore(address, &minio.Options{Creds: credentials.NewStaticV4(AccessKey, SecretKey, ""), Region: "us-east-1"})
 }
 
+// UploadOnce copies a file into Bucket, unless an object has the key already.
+func UploadOnce(ctx context.Context, address, key, path string) error {
+	client, err := NewClient(address)
+	if err != nil {
+		return err
+	}
+	if _, err = client.StatObject(ctx, Bucket, key, minio.StatObjectOptions{}); err != nil {
+		_, err = client.FPutObject(ctx, Bucket, key, path, minio.PutObjectOptions{DisableContentSha256: true})
+	}
+	return err
+}
+
 // Hook sees each request of the code under test, and may pass it on to the server.
 type Hook func(w http.ResponseWriter, r *http.Request, server http.Handler)
 
