@@ -6,10 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/mrmesh/mrnode/internal/base/machine"
 	"github.com/mrmesh/mrnode/internal/engine/shuffle"
@@ -131,11 +131,15 @@ func (f Files) outputs(jobs []string) (attempts []tracker.AttemptID) {
 // removeJob leaves what it cannot remove for the next start to try.
 func (f Files) removeJob(job string) {
 	// Freeing a shuffle's pages takes the kernel a while, and an embedded run waits for it.
-	var removing errgroup.Group
-	removing.SetLimit(machine.Slots())
-	for _, file := range f.listAll(job) {
-		removing.Go(func() error { return os.Remove(f.Output(job, file)) })
+	var removing sync.WaitGroup
+	files, slots := f.listAll(job), machine.Slots()
+	for share := range slices.Chunk(files, max(1, (len(files)+slots-1)/slots)) {
+		removing.Go(func() {
+			for _, file := range share {
+				_ = os.Remove(f.Output(job, file))
+			}
+		})
 	}
-	_ = removing.Wait()
+	removing.Wait()
 	_ = os.RemoveAll(f.JobDir(job))
 }
