@@ -1,6 +1,7 @@
 package s3job
 
 import (
+	"cmp"
 	"context"
 	"io"
 
@@ -69,7 +70,8 @@ func (r *reader) advance(reached int) {
 		split, object := r.a.Task.Splits[r.next], r.object(r.next)
 		// A reader looks for the end of a record just before its split.
 		from := max(0, split.Offset-int64(max(1, len(r.a.Task.Config.Delimiter))))
-		length := min(split.Offset+split.Length+overhang, object.Size) - from
+		needed := min(split.Length, cmp.Or(r.a.Task.SampleBytes, split.Length))
+		length := min(split.Offset+needed+overhang, object.Size) - from
 		if object.ETag == "" || length > aheadBytes/2 {
 			continue
 		}
