@@ -73,7 +73,10 @@ func cache(root string) error {
 		if err != nil || entry.IsDir() {
 			return err
 		}
-		return copyFile(io.Discard, path)
+		if err := copyFile(io.Discard, path); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil // a node has deleted an old block
 	})
 }
 

@@ -23,6 +23,8 @@ type trial struct {
 	begin   func(context.Context) (running, error)
 	read    func(context.Context, io.Writer) error // writes the output; nil if there is none
 	servers []int                                  // standing processes whose work counts too
+	// inputs are the files and folders that it reads, if not the workload's own.
+	inputs []string
 	// compiles says that the engine gets faster as it runs.
 	compiles bool
 	// slowStart says that no run is short enough to need many repeats.
@@ -78,9 +80,9 @@ func (b *bench) measure(ctx context.Context, p pairing) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	for _, path := range b.inputs(p.workload) {
-		if err := cache(path); err != nil {
-			return result{}, err
+	for i := range trials {
+		if trials[i].inputs == nil {
+			trials[i].inputs = b.inputs(p.workload)
 		}
 	}
 	r, err := b.race(ctx, p.workload, trials)
@@ -141,6 +143,12 @@ func (t trial) run(ctx context.Context, limit time.Duration, watch bool) (s samp
 	defer cancel()
 	if err := t.reset(ctx); err != nil {
 		return s, 0, err
+	}
+	// Some machines evict pages that have lain unread for a few seconds.
+	for _, path := range t.inputs {
+		if err := cache(path); err != nil {
+			return s, 0, err
+		}
 	}
 	syscall.Sync() // or this run would pay for the writes of the last
 	before, start := usageOf(t.servers), time.Now()

@@ -15,8 +15,11 @@ import (
 	"github.com/mrmesh/mrnode/internal/devmesh"
 )
 
-// leftoverSlack is too little for its deletion to disturb a run.
-const leftoverSlack = 64 << 10
+const (
+	// leftoverSlack is too little for its deletion to disturb a run.
+	leftoverSlack = 64 << 10
+	heldBlocks    = "blocks/held" // in a data directory
+)
 
 // standingMesh serves one workload after another, and holds only the input of the latest.
 type standingMesh struct {
@@ -52,6 +55,9 @@ func onMesh(outputCopies int) starter {
 		t.begin = process(func(ctx context.Context) *exec.Cmd { return m.client(ctx, args...) })
 		for _, node := range m.Nodes() {
 			t.servers = append(t.servers, node.Pid())
+			if !w.mentions("{local-in}") {
+				t.inputs = append(t.inputs, filepath.Join(node.DataDir, heldBlocks))
+			}
 		}
 		return []trial{t}, nil
 	}
@@ -147,7 +153,7 @@ func (m *standingMesh) blockFiles(ctx context.Context, folder string) (paths []s
 	}
 	for _, file := range files {
 		for _, block := range file.Blocks {
-			paths = append(paths, filepath.Join("blocks", "held", block.ID))
+			paths = append(paths, filepath.Join(heldBlocks, block.ID))
 		}
 	}
 	slices.Sort(paths)
