@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/mrmesh/mrnode/internal/base/memory"
 	"github.com/mrmesh/mrnode/internal/engine/flow"
-	"github.com/mrmesh/mrnode/internal/engine/memory"
 	"github.com/mrmesh/mrnode/internal/plan"
 )
 

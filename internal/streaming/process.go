@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/mrmesh/mrnode/internal/base/machine"
+	"github.com/mrmesh/mrnode/internal/base/memory"
 	"github.com/mrmesh/mrnode/internal/engine/flow"
-	"github.com/mrmesh/mrnode/internal/engine/memory"
 )
 
 const (

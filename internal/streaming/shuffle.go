@@ -6,8 +6,8 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/mrmesh/mrnode/internal/base/memory"
 	"github.com/mrmesh/mrnode/internal/engine/flow"
-	"github.com/mrmesh/mrnode/internal/engine/memory"
 	"github.com/mrmesh/mrnode/internal/plan"
 	"github.com/mrmesh/mrnode/internal/streaming/aggregate"
 	"github.com/mrmesh/mrnode/internal/streaming/keyfield"

@@ -3,7 +3,7 @@ package disk
 import (
 	"sync"
 
-	"github.com/mrmesh/mrnode/internal/engine/memory"
+	"github.com/mrmesh/mrnode/internal/base/memory"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"time"
 	"unsafe"
 
-	"github.com/mrmesh/mrnode/internal/engine/memory"
+	"github.com/mrmesh/mrnode/internal/base/memory"
 	"github.com/mrmesh/mrnode/internal/engine/record"
 )
 

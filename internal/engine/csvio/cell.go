@@ -11,8 +11,8 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/mrmesh/mrnode/internal/base/memory"
 	"github.com/mrmesh/mrnode/internal/engine/fields"
-	"github.com/mrmesh/mrnode/internal/engine/memory"
 )
 
 var errEmpty = errors.New("is empty; make the field a pointer or tag it `csv:\",optional\"` to allow that")

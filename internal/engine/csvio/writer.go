@@ -11,8 +11,8 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/mrmesh/mrnode/internal/base/memory"
 	"github.com/mrmesh/mrnode/internal/engine/fields"
-	"github.com/mrmesh/mrnode/internal/engine/memory"
 )
 
 // Writer makes a row of the fields of a key, and then those of its value.

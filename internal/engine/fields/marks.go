@@ -3,7 +3,7 @@ package fields
 import (
 	"encoding/binary"
 
-	"github.com/mrmesh/mrnode/internal/engine/memory"
+	"github.com/mrmesh/mrnode/internal/base/memory"
 )
 
 const eachByte = 0x0101010101010101

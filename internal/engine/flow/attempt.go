@@ -7,8 +7,8 @@ import (
 	"runtime"
 	"sync/atomic"
 
+	"github.com/mrmesh/mrnode/internal/base/memory"
 	"github.com/mrmesh/mrnode/internal/engine"
-	"github.com/mrmesh/mrnode/internal/engine/memory"
 	"github.com/mrmesh/mrnode/internal/engine/partition"
 	"github.com/mrmesh/mrnode/internal/engine/shuffle"
 	"github.com/mrmesh/mrnode/internal/engine/sorter"

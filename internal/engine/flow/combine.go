@@ -3,7 +3,7 @@ package flow
 import (
 	"encoding/binary"
 
-	"github.com/mrmesh/mrnode/internal/engine/memory"
+	"github.com/mrmesh/mrnode/internal/base/memory"
 	"github.com/mrmesh/mrnode/internal/engine/record"
 	"github.com/mrmesh/mrnode/internal/engine/sorter"
 )

@@ -16,8 +16,8 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
+	"github.com/mrmesh/mrnode/internal/base/memory"
 	"github.com/mrmesh/mrnode/internal/engine/fields"
-	"github.com/mrmesh/mrnode/internal/engine/memory"
 )
 
 // Decoder turns lines into values of type T.

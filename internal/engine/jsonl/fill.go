@@ -6,8 +6,8 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/mrmesh/mrnode/internal/base/memory"
 	"github.com/mrmesh/mrnode/internal/engine/fields"
-	"github.com/mrmesh/mrnode/internal/engine/memory"
 )
 
 var timeType = reflect.TypeFor[time.Time]()

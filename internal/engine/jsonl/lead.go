@@ -4,7 +4,7 @@ import (
 	"encoding/binary"
 	"strings"
 
-	"github.com/mrmesh/mrnode/internal/engine/memory"
+	"github.com/mrmesh/mrnode/internal/base/memory"
 )
 
 // lead is the text from a brace or comma to the colon after a key. Most lines have

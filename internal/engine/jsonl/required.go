@@ -7,8 +7,8 @@ import (
 	"reflect"
 	"strings"
 
+	"github.com/mrmesh/mrnode/internal/base/memory"
 	"github.com/mrmesh/mrnode/internal/engine/fields"
-	"github.com/mrmesh/mrnode/internal/engine/memory"
 )
 
 // topMember is a member of the object that a struct stands for.

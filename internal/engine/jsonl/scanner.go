@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
-	"github.com/mrmesh/mrnode/internal/engine/memory"
+	"github.com/mrmesh/mrnode/internal/base/memory"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"io"
 	"math"
 
-	"github.com/mrmesh/mrnode/internal/engine/memory"
+	"github.com/mrmesh/mrnode/internal/base/memory"
 	"github.com/mrmesh/mrnode/internal/plan"
 )
 

@@ -9,7 +9,7 @@ import (
 	"math"
 	"strings"
 
-	"github.com/mrmesh/mrnode/internal/engine/memory"
+	"github.com/mrmesh/mrnode/internal/base/memory"
 	"github.com/mrmesh/mrnode/internal/plan"
 )
 

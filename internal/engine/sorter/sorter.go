@@ -6,7 +6,7 @@ import (
 	"bytes"
 	"unsafe"
 
-	"github.com/mrmesh/mrnode/internal/engine/memory"
+	"github.com/mrmesh/mrnode/internal/base/memory"
 	"github.com/mrmesh/mrnode/internal/engine/record"
 )
 

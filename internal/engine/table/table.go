@@ -11,7 +11,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/mrmesh/mrnode/internal/engine/memory"
+	"github.com/mrmesh/mrnode/internal/base/memory"
 )
 
 const (
