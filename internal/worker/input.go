@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"syscall"
 
+	"github.com/mrmesh/mrnode/internal/base/disk"
 	"github.com/mrmesh/mrnode/internal/blockfile"
 	"github.com/mrmesh/mrnode/internal/catalog"
 	"github.com/mrmesh/mrnode/internal/plan"
@@ -139,15 +139,10 @@ type localRange struct {
 }
 
 func openLocal(split plan.Split, modified, offset, length int64) (io.ReadCloser, error) {
-	// os.Open would spend five more system calls on learning that a file cannot be polled.
-	fd, err := 0, error(syscall.EINTR)
-	for errors.Is(err, syscall.EINTR) {
-		fd, err = syscall.Open(split.Path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
-	}
+	file, err := disk.Open(split.Path)
 	if err != nil {
-		return nil, &os.PathError{Op: "open", Path: split.Path, Err: err}
+		return nil, err
 	}
-	file := os.NewFile(uintptr(fd), split.Path)
 	return &localRange{file: file, size: split.FileSize, modified: modified, offset: offset, left: length}, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"github.com/mrmesh/mrnode/internal/base/fault"
 )
@@ -84,6 +85,20 @@ func (f *File) Abort() {
 	// The caller is already handling a failure, and can do nothing about another.
 	_ = f.file.Close()
 	_ = os.Remove(f.file.Name())
+}
+
+// Open is os.Open for a regular file, without the system calls that the latter
+// spends on learning that one cannot be polled.
+func Open(path string) (*os.File, error) {
+	for {
+		fd, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
+		if err == nil {
+			return os.NewFile(uintptr(fd), path), nil
+		}
+		if !errors.Is(err, syscall.EINTR) {
+			return nil, &os.PathError{Op: "open", Path: path, Err: err}
+		}
+	}
 }
 
 // SyncDir makes the names in dir durable.

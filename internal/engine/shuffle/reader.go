@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/mrmesh/mrnode/internal/base/disk"
 	"github.com/mrmesh/mrnode/internal/engine"
 	"github.com/mrmesh/mrnode/internal/engine/record"
 	"github.com/mrmesh/mrnode/internal/plan"
@@ -91,7 +92,7 @@ func (r *Reader) file(source int) (*os.File, error) {
 		_ = r.files[r.newest].Close() // only read
 		delete(r.files, r.newest)
 	}
-	file, err := os.Open(path)
+	file, err := disk.Open(path)
 	if err != nil {
 		return nil, err
 	}

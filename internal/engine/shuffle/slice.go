@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/mrmesh/mrnode/internal/base/disk"
 	"github.com/mrmesh/mrnode/internal/plan"
 )
 
@@ -24,7 +25,7 @@ type extent struct{ offset, length int64 }
 
 // OpenSlice prepares to copy some buckets of the shuffle file at path.
 func OpenSlice(path string, buckets plan.Range) (*Slice, error) {
-	file, err := os.Open(path)
+	file, err := disk.Open(path)
 	if err != nil {
 		return nil, err
 	}
