@@ -98,7 +98,7 @@ type Layout struct {
 	// Bounds holds, for ToRange, at most Buckets-1 encoded keys in order. A key
 	// goes to the bucket numbered by how many bounds are less than or equal to it.
 	Bounds [][]byte
-	// Compress says that the output may cross a network, so that compressing
+	// Compress says that the output may cross a network or reach the disk, so that compressing
 	// it can pay.
 	Compress bool
 }

@@ -49,6 +49,10 @@ const (
 	// Connections to so few nodes cost less than a worker's start.
 	fewHolders = 8
 
+	// A shuffle of over a quarter of the job's memory, and over this, is more than the
+	// kernel will leave unwritten. The disk is then as narrow as a network.
+	minDiskShuffle = 2048 * mib
+
 	sampleWindow           = 4 * kib
 	sampleWindowsPerBucket = 2
 	minSampleWindows       = 64
@@ -122,7 +126,7 @@ func (v view) planStage(job *Job, index int, weights []int64) (open *OpenStage, 
 		open.Layout.Buckets = 1
 	default:
 		open.Layout = job.planLayout(index, slots)
-		open.Layout.Compress = nodes > 1
+		open.Layout.Compress = nodes > 1 || bytes > max(minDiskShuffle, job.TaskMemory*int64(slots)/4)
 	}
 	if stage.Sink == plan.ToRange && open.Layout.Buckets > 1 {
 		job.planSampler(open)
