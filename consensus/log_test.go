@@ -311,7 +311,9 @@ func TestLargeEntriesAreCompactedBySize(t *testing.T) {
 	command := strings.Repeat("x", 20*maxChunk)
 	c.commit(term, command)
 	store := c.member("a").store
-	eventually(t, "most chunks have left the log", func() bool { return must(store.LastIndex())-must(store.FirstIndex()) < 8 })
+	// The log may outgrow compactAfter by the size of the last snapshot. At worst
+	// that holds half of the chunks, and a quarter of those are kept for followers.
+	eventually(t, "early chunks have left the log", func() bool { return must(store.LastIndex())-must(store.FirstIndex()) < 10+3 })
 	c.stop("a")
 	c.start("a")
 	c.expect([]string{"a"}, command)

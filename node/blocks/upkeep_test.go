@@ -45,9 +45,8 @@ func TestVerifyTellsSoundFromDamagedAndAbsent(t *testing.T) {
 	if want := append(slices.Repeat([]api.Verdict{api.Absent}, 1500), api.Sound, api.Damaged, api.Damaged); !slices.Equal(got, want) {
 		t.Errorf("got %d verdicts, which end in %q", len(got), got[len(got)-4:])
 	}
-	if stats := mesh.Node("a").Store.Stats(); stats.Corrupt != 1 {
-		t.Errorf("the counts are %+v", stats)
-	}
+	// The scrubber may have found it first, and still be setting it aside.
+	filestest.Eventually(t, "the damage is counted once", func() bool { return mesh.Node("a").Store.Stats().Corrupt == 1 })
 }
 
 // orderTrim answers a node's next audit with an order to trim block in favour of
