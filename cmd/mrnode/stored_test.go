@@ -25,7 +25,12 @@ var numbers = func() string {
 
 // onNode runs a node on the folder "data" for as long as work takes.
 func (u *user) onNode(work func()) {
-	node, addr := u.startNode("--data", "data", "--name", "kept", "--listen", "127.0.0.1:0")
+	listen := "127.0.0.1:0"
+	if *keepStored != "" {
+		// Restoring asks at the backup's address, where a port that the system hands out could be another test's.
+		listen = "127.0.0.1:7799"
+	}
+	node, addr := u.startNode("--data", "data", "--name", "kept", "--listen", listen)
 	u.env = append(u.env, "MRNODE_PEER="+addr, "MRNODE_TOKEN_FILE=data/token")
 	work()
 	u.check(node.Process.Signal(syscall.SIGTERM))
