@@ -248,20 +248,29 @@ func TestLearnerWithAFullDiskIsPassedOver(t *testing.T) {
 
 func TestVoterThatMissedAPromotionStillVotes(t *testing.T) {
 	t.Parallel()
-	c, term := settled(t, nil, "a")
-	b := c.start("b")
-	b.disk.Store(new(func() error {
-		if len(b.Voters()) == 2 {
-			return errors.New("not now")
-		}
-		return nil
-	}))
-	c.start("c")
-	eventually(t, "c votes", func() bool { return len(term.run.Voters()) == 3 && term.Settled() })
-	c.stop("a")
-	b.disk.Store(nil)
-	c.commit(c.nextTerm(), "one")
-	c.expect(abc[1:], "one")
+	for name, stuck := range map[string]func(*member) bool{
+		"another's": func(b *member) bool { return len(b.Voters()) == 2 },
+		// A sole voter commits the first promotion alone.
+		"its own too": func(b *member) bool { return len(servers(b.run.Load().raft)) == 3 },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c, term := settled(t, nil, "a")
+			b := c.start("b")
+			b.disk.Store(new(func() error {
+				if stuck(b) {
+					return errors.New("not now")
+				}
+				return nil
+			}))
+			c.start("c")
+			eventually(t, "c votes", func() bool { return len(term.run.Voters()) == 3 && term.Settled() })
+			c.stop("a")
+			b.disk.Store(nil)
+			c.commit(c.nextTerm(), "one")
+			c.expect(abc[1:], "one")
+		})
+	}
 }
 
 func BenchmarkCommit(b *testing.B) {

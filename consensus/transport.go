@@ -116,15 +116,22 @@ func (t *transport) InstallSnapshot(id raft.ServerID, target raft.ServerAddress,
 // that it knows as voters. If the leader dies just after a promotion, the one
 // node that can win may be unknown to the others, and nobody is ever elected.
 // Raft's safety does not rest on that rule. It is all that the request's ID is
-// used for, so a refused request is repeated under the ID of the node asked.
+// used for, so a refused request is repeated under each other voter's ID. The node
+// asked may not even know that it votes itself.
 func (t *transport) RequestPreVote(id raft.ServerID, target raft.ServerAddress, req *raft.RequestPreVoteRequest, resp *raft.RequestPreVoteResponse) error {
 	err := pastDeadStreams(func() error { return t.NetworkTransport.RequestPreVote(id, target, req, resp) })
-	if err != nil || resp.Granted {
+	r := t.raft.Load()
+	if r == nil {
 		return err
 	}
-	again := *req
-	again.ID = []byte(id)
-	return t.NetworkTransport.RequestPreVote(id, target, &again, resp)
+	for _, voter := range voters(r) {
+		if err == nil && !resp.Granted && voter != string(req.ID) {
+			again := *req
+			again.ID = []byte(voter)
+			err = t.NetworkTransport.RequestPreVote(id, target, &again, resp)
+		}
+	}
+	return err
 }
 
 // RequestVote leaves the ID out, which waives the same rule. The vote is
